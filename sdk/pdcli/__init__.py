@@ -1,0 +1,1 @@
+"""The `pdsdk` command: one thin module for each subcommand."""

@@ -1,0 +1,66 @@
+"""Finds the subcommand, runs it, and reports its errors in one manner.
+
+A subcommand is a module here with `configure(parser)` and `run(args) -> int`, imported only when
+asked for. Exit status: 0 done, 1 an error (one line on standard error), 2 wrong usage.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+COMMANDS = {
+    "demo": "go from vowels to a forecast for a synthetic patient",
+    "analyze": "measure the voice in audio files or folders",
+    "patient": "keep a patient's journal and forecast from it",
+    "cohort": "check a cohort and describe it",
+    "train": "train, calibrate and export the forecaster",
+    "evaluate": "cross-validate the forecaster against its baselines",
+    "distil": "rebuild the small stand-in for the text encoder",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="pdsdk", description="Monitor Parkinson's disease by voice."
+    )
+    parser.add_argument("--version", action="store_true", help="print the release and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        subparser = commands.add_parser(name, help=purpose, description=purpose)
+        if words[:1] == [name]:
+            module = importlib.import_module(f"pdcli.{name}")
+            module.configure(subparser)
+            subparser.set_defaults(run=module.run)
+    args = parser.parse_args(words)
+    if args.version:
+        from pdsdk.version import VERSION
+
+        print(f"pdsdk {VERSION}")
+        return 0
+    if args.command is None:
+        parser.print_help()
+        return 2
+    return _run(args)
+
+
+def _run(args: argparse.Namespace) -> int:
+    from pdsdk.errors import Error
+
+    try:
+        status = int(args.run(args))
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (Error, OSError) as error:
+        print(f"pdsdk: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("pdsdk: interrupted", file=sys.stderr)
+        return 130
+    return status

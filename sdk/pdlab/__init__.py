@@ -1,0 +1,1 @@
+"""Workstation work without torch: tables, cohorts, batch analysis, plots and reports."""

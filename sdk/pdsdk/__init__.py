@@ -1,0 +1,1 @@
+"""Voice measures and motor UPDRS forecasts, on the device."""

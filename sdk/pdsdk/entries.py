@@ -1,0 +1,184 @@
+"""What a journal holds: the profile, examinations, recordings and events.
+
+Each `create` checks its arguments and derives the entry's id from its content, so an entry that
+arrives twice, by any route, is recognised.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import TYPE_CHECKING, ClassVar
+
+from pdacoustics.names import DEFINITIONS_VERSION
+from pdsdk import checks, times
+from pdsdk.errors import InvalidInput
+from pdsdk.scales import SCALES
+
+if TYPE_CHECKING:
+    from pdacoustics import Analysis
+
+SEXES = ("female", "male", "other")
+STATES = ("on", "off", "untreated", "unknown")
+SOURCES = ("clinician", "patient")
+HOEHN_YAHR_STAGES = (0, 1, 1.5, 2, 2.5, 3, 4, 5)
+MEDICATION_TIMINGS = ("before_dose", "after_dose", "other_time", "not_sure", "none", "unknown")
+EVENTS = ("medication_change", "deep_brain_stimulation", "speech_therapy", "illness")
+DEFAULT_MICROPHONE = "default"
+#: The engine of measures that reach us as numbers.
+EXTERNAL_ENGINE = "external"
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Who a journal is about."""
+
+    birth_year: int
+    sex: str
+
+    @classmethod
+    def create(cls, birth_year: object, sex: object) -> Profile:
+        year = checks.number("birth_year", birth_year)
+        if not year.is_integer() or not 1880 <= year <= date.today().year:
+            raise InvalidInput(
+                "invalid_birth_year", f"birth_year cannot be {year:g}: give a year such as 1958."
+            )
+        return cls(int(year), checks.choice("sex", sex, SEXES))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """Something that happened at `at`, which keeps the offset that it was given with."""
+
+    kind: ClassVar[str]
+
+    id: str
+    at: datetime
+    withdrawn: bool = False
+
+    @property
+    def day(self) -> date:
+        """The entry's own local date."""
+        return self.at.date()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Examination(Entry):
+    """A part III score, as it was given."""
+
+    kind: ClassVar[str] = "examination"
+
+    motor_updrs: float
+    scale: str
+    state: str
+    source: str
+    hoehn_yahr: float | None
+
+    @classmethod
+    def create(
+        cls,
+        *,
+        motor_updrs: object,
+        scale: object,
+        state: object = "unknown",
+        source: object = "clinician",
+        hoehn_yahr: object = None,
+        at: times.When = None,
+    ) -> Examination:
+        scale = checks.choice("scale", scale, SCALES)
+        score = checks.number("motor_updrs", motor_updrs)
+        if not 0 <= score <= SCALES[scale].maximum:
+            raise InvalidInput(
+                "score_off_scale",
+                f"A score of {score:g} is off the scale: "
+                f"{SCALES[scale].title} runs from 0 to {SCALES[scale].maximum}.",
+            )
+        stage = None if hoehn_yahr is None else checks.number("hoehn_yahr", hoehn_yahr)
+        if stage is not None and stage not in HOEHN_YAHR_STAGES:
+            raise InvalidInput(
+                "invalid_hoehn_yahr",
+                f"hoehn_yahr cannot be {stage:g}: use {', '.join(map(str, HOEHN_YAHR_STAGES))}.",
+            )
+        state = checks.choice("state", state, STATES)
+        source = checks.choice("source", source, SOURCES)
+        moment = times.instant(times.read(at))
+        return cls(
+            id=_identity(cls.kind, times.microseconds(moment), score, scale, state, source, stage),
+            at=moment,
+            motor_updrs=score,
+            scale=scale,
+            state=state,
+            source=source,
+            hoehn_yahr=stage,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recording(Entry):
+    """The measures of one sustained vowel, and what they may be compared with."""
+
+    kind: ClassVar[str] = "recording"
+
+    measures: Mapping[str, float]
+    microphone: str
+    medication: str
+    engine: str
+    definitions_version: int
+    #: What the analysis found besides measures (segment, problems, missing); None without audio.
+    quality: Mapping[str, object] | None = None
+    #: Present on the entry that `add_recording` returns.
+    analysis: Analysis | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def create(
+        cls,
+        measures: Mapping[str, object],
+        *,
+        at: times.When = None,
+        microphone: object = None,
+        medication: object = None,
+    ) -> Recording:
+        """From numbers: the same numbers at the same time, in the same setting, are one entry."""
+        values = checks.measures(measures)
+        moment = times.instant(times.read(at))
+        microphone, medication = _setting(microphone, medication)
+        return cls(
+            id=_identity(cls.kind, times.microseconds(moment), values, microphone, medication),
+            at=moment,
+            measures=values,
+            microphone=microphone,
+            medication=medication,
+            engine=EXTERNAL_ENGINE,
+            definitions_version=DEFINITIONS_VERSION,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event(Entry):
+    """Something that may change the score or the voice."""
+
+    kind: ClassVar[str] = "event"
+
+    event: str
+    note: str
+
+    @classmethod
+    def create(cls, event: object, *, note: object = "", at: times.When = None) -> Event:
+        event = checks.choice("event", event, EVENTS)
+        note = checks.text("note", note, 2000)
+        moment = times.instant(times.read(at))
+        identity = _identity(cls.kind, times.microseconds(moment), event, note)
+        return cls(id=identity, at=moment, event=event, note=note)
+
+
+def _setting(microphone: object, medication: object) -> tuple[str, str]:
+    name = "" if microphone is None else checks.text("microphone", microphone, 200)
+    timing = "unknown" if medication is None else medication
+    return name or DEFAULT_MICROPHONE, checks.choice("medication", timing, MEDICATION_TIMINGS)
+
+
+def _identity(*content: object) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]

@@ -1,0 +1,39 @@
+"""The kinds of error that a program may want to tell apart; `.code` gives the exact cause."""
+
+from __future__ import annotations
+
+from pdacoustics.errors import Error
+
+__all__ = [
+    "BundleError",
+    "Error",
+    "InvalidInput",
+    "JournalError",
+    "MissingExtra",
+    "NoForecast",
+    "UnusableRecording",
+]
+
+
+class InvalidInput(Error):
+    """A value, file or table that cannot be taken as it is."""
+
+
+class UnusableRecording(Error):
+    """Audio that holds no measurable vowel; `.code` is the quality problem's."""
+
+
+class NoForecast(Error):
+    """The journal does not support a forecast for that date."""
+
+
+class JournalError(Error):
+    """A journal that cannot be opened, read or written."""
+
+
+class BundleError(Error):
+    """A model bundle that is missing, damaged or made for another release."""
+
+
+class MissingExtra(Error):
+    """A feature whose optional dependencies are not installed."""

@@ -1,0 +1,21 @@
+"""Turns a missing optional dependency into one line that names its extra."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pdsdk.errors import MissingExtra
+
+
+@contextmanager
+def needs(extra: str, purpose: str) -> Iterator[None]:
+    """Wrap late imports: `with needs("train", "Training"): import torch`."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtra(
+            "missing_extra",
+            f"{purpose} needs the '{extra}' extra ({error.name} is not installed): "
+            f"install pdsdk[{extra}].",
+        ) from error

@@ -1,0 +1,26 @@
+"""The two motor scales, and the map between them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A part III scale. Models work in the original UPDRS: score = slope * updrs + offset."""
+
+    title: str
+    maximum: int
+    slope: float
+    offset: float
+
+    def to_updrs(self, score: float) -> float:
+        return (score - self.offset) / self.slope
+
+
+# Goetz, Stebbins and Tilley 2012, at Hoehn-Yahr III. A forecast adds a change to the score as it
+# was given, so the offset, which differs between stages, hardly reaches the result.
+SCALES = {
+    "updrs": Scale("UPDRS part III", 108, 1.0, 0.0),
+    "mds-updrs": Scale("MDS-UPDRS part III", 132, 1.2, 1.0),
+}

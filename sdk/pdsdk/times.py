@@ -1,0 +1,81 @@
+"""Dates and times as callers give them."""
+
+from __future__ import annotations
+
+import re
+from datetime import date, datetime, time, timedelta, timezone
+
+from pdsdk.errors import InvalidInput
+
+When = date | datetime | str | None
+
+#: Clocks and time zones disagree by up to a day before anyone is wrong.
+FUTURE_SLACK = timedelta(days=1)
+EARLIEST_YEAR = 1971
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+# Python 3.10 reads fewer ISO forms than its successors: this makes them all read the same.
+_ISO = re.compile(
+    r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?:(:\d\d)(?:[.,](\d+))?)? ?(Z|[+-]\d\d(?::?\d\d)?)?)?",
+    re.ASCII | re.IGNORECASE,
+)
+
+
+def read(at: When) -> date | datetime:
+    """A bare date, or a datetime with a fixed offset (the host's, if it had none). None is now."""
+    if at is None:
+        return datetime.now().astimezone()
+    value = _parse(at) if isinstance(at, str) else at
+    if not isinstance(value, date) or value != value:  # pandas' NaT is a datetime
+        raise _unreadable(at)
+    if value.year < EARLIEST_YEAR:
+        raise InvalidInput("time_too_early", f"{at} is before {EARLIEST_YEAR}: check the year.")
+    now = datetime.now(timezone.utc)
+    if value.year > now.year + 1 or instant(value) > now + FUTURE_SLACK:
+        raise InvalidInput(
+            "future_time", f"{at} is in the future: check the date and this device's clock."
+        )
+    return instant(value) if isinstance(value, datetime) else value
+
+
+def instant(when: date | datetime) -> datetime:
+    """The moment with a fixed offset; a bare date is the start of that day on the host."""
+    moment = when if isinstance(when, datetime) else datetime.combine(when, time.min)
+    if moment.utcoffset() is None:
+        moment = moment.astimezone()
+    offset = moment.utcoffset() or timedelta()
+    return datetime.combine(moment.date(), moment.time(), timezone(offset))
+
+
+def day_of(when: date | datetime) -> date:
+    """The local calendar date."""
+    return when.date() if isinstance(when, datetime) else when
+
+
+def microseconds(moment: datetime) -> int:
+    """Microseconds since 1970, UTC."""
+    return (moment - _EPOCH) // timedelta(microseconds=1)
+
+
+def _parse(text: str) -> date | datetime:
+    match = _ISO.fullmatch(text.strip())
+    if not match:
+        raise _unreadable(text)
+    day, clock, seconds, fraction, zone = match.groups()
+    if zone:
+        digits = zone[1:].replace(":", "").ljust(4, "0")
+        zone = f"{'-' if zone[0] == '-' else '+'}{digits[:2]}:{digits[2:]}"
+    try:
+        if not clock:
+            return date.fromisoformat(day)
+        fraction = (fraction or "").ljust(6, "0")[:6]
+        return datetime.fromisoformat(f"{day}T{clock}{seconds or ':00'}.{fraction}{zone or ''}")
+    except ValueError:
+        raise _unreadable(text) from None
+
+
+def _unreadable(at: object) -> InvalidInput:
+    return InvalidInput(
+        "unreadable_time",
+        f"Cannot read {at!r} as a date or time: write it as 2026-03-20 or 2026-03-20T09:10+01:00.",
+    )
