@@ -1,0 +1,122 @@
+"""Recovers the examinations behind the UCI table's interpolated labels.
+
+A patient was examined on day 0, near day 91 and near day 180, and each recording is labelled from
+the straight line between the two examinations around it. So the first line, followed to day 0,
+gives the first score, and the bend gives the second. The third lies past the final recording, whose
+label stands in for it. What the rows do not determine is left out, never guessed.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+#: Points. UCI's labels miss their lines by 0.001; a spreadsheet's two decimals add 0.005.
+_TOLERANCE = 0.02
+#: No middle examination came this early, so rows before it lie on the first line.
+_EARLIEST_BEND_DAY = 60
+#: Sooner after an examination, a label mostly repeats that one and cannot stand in for the next.
+_SHORTEST_GAP_DAYS = 45
+
+
+class NotInterpolated(ValueError):
+    """Labels that lie on no two straight lines; `index` is the one farthest off."""
+
+    def __init__(self, index: int) -> None:
+        super().__init__(index)
+        self.index = index
+
+
+@dataclass(frozen=True)
+class _Line:
+    """The least-squares line through some consecutive check-ins."""
+
+    days: Floats
+    check_ins: int
+    slope: float
+    intercept: float
+    misses: Floats
+
+    def at(self, day: float) -> float:
+        return self.intercept + self.slope * day
+
+    @property
+    def fits(self) -> bool:
+        # Within one check-in the slope is unknown, and the labels hardly move.
+        return bool(self.misses.max() <= (_TOLERANCE if self.check_ins > 1 else 0.5))
+
+    @property
+    def starts_at_baseline(self) -> bool:
+        """Any two check-ins lie on a line, even with the bend between them."""
+        early = self.days < _EARLIEST_BEND_DAY
+        return bool(early.all() if self.check_ins == 2 else early[0] and self.check_ins > 2)
+
+
+def recover_examinations(days: Floats, labels: Floats) -> list[tuple[float, float]]:
+    """(day, score) of each examination that one patient's rows, in any order, determine."""
+    order = np.lexsort((labels, days))
+    days, labels = days[order], labels[order]
+    starts = [0]
+    for index, day in enumerate(days):
+        if day - days[starts[-1]] >= 1:
+            starts.append(index)
+    edges = [*starts, len(days)]
+
+    def line(first: int, stop: int) -> _Line:
+        rows = slice(edges[first], edges[stop])
+        return _fit(days[rows], labels[rows], stop - first)
+
+    whole = line(0, len(starts))
+    splits = [(line(0, k), line(k, len(starts))) for k in range(1, len(starts))]
+    final = (float(days[-1]), float(labels[-1]))
+    found, previous_day = [], 0.0
+    if whole.fits:
+        if whole.starts_at_baseline:
+            found = [(0.0, _score(whole.at(0)))]
+    elif splits and splits[-1][0].fits and splits[-1][0].starts_at_baseline:
+        # One check-in past the bend does not tell where the bend is.
+        before = splits[-1][0]
+        found, previous_day = [(0.0, _score(before.at(0)))], before.days[-1]
+    elif splits and splits[0][1].fits:
+        previous_day = splits[0][1].days[0] if len(starts) > 3 else 0.0
+    else:
+        before, after = min(splits or [(whole, whole)], key=_squared_misses)
+        bend = _bend(before, after)
+        if bend is None:
+            misses = np.concatenate([before.misses, after.misses])[: len(days)]
+            raise NotInterpolated(int(order[misses.argmax()]))
+        found, previous_day = [(0.0, _score(before.at(0))), (bend, _score(before.at(bend)))], bend
+    return [*found, final] if final[0] - previous_day >= _SHORTEST_GAP_DAYS else found
+
+
+def _fit(days: Floats, labels: Floats, check_ins: int) -> _Line:
+    spread = days - days.mean()
+    slope = float(spread @ labels / (spread @ spread)) if check_ins > 1 else 0.0
+    intercept = float(labels.mean() - slope * days.mean())
+    return _Line(days, check_ins, slope, intercept, np.abs(labels - intercept - slope * days))
+
+
+def _squared_misses(lines: tuple[_Line, _Line]) -> float:
+    return float(sum(line.misses @ line.misses for line in lines))
+
+
+def _bend(before: _Line, after: _Line) -> float | None:
+    """The day on which the lines meet, if that is between their rows."""
+    turn = after.slope - before.slope
+    if not (before.fits and after.fits and turn):
+        return None
+    day = (before.intercept - after.intercept) / turn
+    slack = _TOLERANCE / abs(turn)
+    if not before.days[-1] - slack <= day <= after.days[0] + slack:
+        return None
+    return float(round(day)) if abs(day - round(day)) <= slack else round(day, 2)
+
+
+def _score(value: float) -> float:
+    """Clinicians gave whole and half points."""
+    nearest = round(2 * value) / 2
+    return nearest if abs(value - nearest) <= 2.5 * _TOLERANCE else round(value, 3)
