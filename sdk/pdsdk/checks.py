@@ -68,7 +68,7 @@ def text(name: str, value: object, longest: int) -> str:
         raise InvalidInput(
             f"invalid_{name}", f"{name} must be text of at most {longest} characters."
         )
-    return value.strip()
+    return value.strip().encode(errors="replace").decode()  # lone surrogates cannot be stored
 
 
 def measures(given: Mapping[str, object]) -> dict[str, float]:

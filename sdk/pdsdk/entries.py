@@ -7,19 +7,20 @@ arrives twice, by any route, is recognised.
 from __future__ import annotations
 
 import hashlib
-import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import date, datetime
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pdacoustics.names import DEFINITIONS_VERSION
 from pdsdk import checks, times
-from pdsdk.errors import InvalidInput
+from pdsdk.digest import json_digest
+from pdsdk.errors import InvalidInput, UnusableRecording
 from pdsdk.scales import SCALES
 
 if TYPE_CHECKING:
     from pdacoustics import Analysis
+    from pdsdk.audio import Audio
 
 SEXES = ("female", "male", "other")
 STATES = ("on", "off", "untreated", "unknown")
@@ -63,6 +64,11 @@ class Entry:
     def day(self) -> date:
         """The entry's own local date."""
         return self.at.date()
+
+    def to_dict(self) -> dict[str, Any]:
+        """All that is kept of the entry, ready for JSON."""
+        kept = {f.name: getattr(self, f.name) for f in fields(self) if f.compare}
+        return {"kind": self.kind, **kept, "at": self.at.isoformat()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,6 +161,40 @@ class Recording(Entry):
             definitions_version=DEFINITIONS_VERSION,
         )
 
+    @classmethod
+    def from_analysis(
+        cls,
+        analysis: Analysis,
+        *,
+        audio_id: str,
+        at: times.When = None,
+        microphone: object = None,
+        medication: object = None,
+    ) -> Recording:
+        """From audio: the same sound is one entry, whenever and however it is added."""
+        moment = times.instant(times.read(at))
+        microphone, medication = _setting(microphone, medication)
+        if not analysis.quality.usable:
+            problem = analysis.quality.problems[0]
+            raise UnusableRecording(
+                problem.code, f"The recording cannot be used ({problem.code}). {problem.advice}"
+            )
+        return cls(
+            id=audio_id,
+            at=moment,
+            measures={name: float(value) for name, value in analysis.measures.items()},
+            microphone=microphone,
+            medication=medication,
+            engine=analysis.engine,
+            definitions_version=analysis.definitions_version,
+            quality={
+                "segment": [float(edge) for edge in analysis.segment or ()],
+                "problems": [problem.code for problem in analysis.quality.problems],
+                "missing": dict(analysis.missing),
+            },
+            analysis=analysis,
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class Event(Entry):
@@ -174,6 +214,15 @@ class Event(Entry):
         return cls(id=identity, at=moment, event=event, note=note)
 
 
+KINDS: dict[str, type[Entry]] = {kind.kind: kind for kind in (Examination, Recording, Event)}
+
+
+def audio_identity(audio: Audio) -> str:
+    """The id of a recording of this sound, whatever its file name or container."""
+    samples = hashlib.sha256(audio.samples.astype("<f4") + 0).hexdigest()  # + 0 clears -0.0
+    return _identity("audio", int(audio.sample_rate), samples)
+
+
 def _setting(microphone: object, medication: object) -> tuple[str, str]:
     name = "" if microphone is None else checks.text("microphone", microphone, 200)
     timing = "unknown" if medication is None else medication
@@ -181,4 +230,4 @@ def _setting(microphone: object, medication: object) -> tuple[str, str]:
 
 
 def _identity(*content: object) -> str:
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
+    return json_digest(content)[:32]

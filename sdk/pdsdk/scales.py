@@ -17,6 +17,12 @@ class Scale:
     def to_updrs(self, score: float) -> float:
         return (score - self.offset) / self.slope
 
+    def from_updrs(self, updrs: float) -> float:
+        return updrs * self.slope + self.offset
+
+    def clip(self, score: float) -> float:
+        return min(max(score, 0.0), float(self.maximum))
+
 
 # Goetz, Stebbins and Tilley 2012, at Hoehn-Yahr III. A forecast adds a change to the score as it
 # was given, so the offset, which differs between stages, hardly reaches the result.
