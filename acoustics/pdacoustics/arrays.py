@@ -1,0 +1,35 @@
+"""The array types of this package, and the views and runs that its modules take of them."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Signal = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+
+
+def windows(values: NDArray[_Scalar], width: int) -> NDArray[_Scalar]:
+    """Every stretch of `width` values as a row, uncopied: `sliding_window_view` less its 10 µs."""
+    values = np.ascontiguousarray(values)
+    shape = (max(len(values) - width + 1, 0), width)
+    return np.ndarray(shape, values.dtype, values.data, strides=(values.itemsize,) * 2)
+
+
+def runs(flags: Flags) -> list[tuple[int, int]]:
+    """(start, stop) of each stretch of true values."""
+    padded = np.zeros(len(flags) + 2, bool)
+    padded[1:-1] = flags
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def quantile(values: Floats, share: float) -> float:
+    """The value at that rank, without `np.quantile`'s 40 µs and its import of `numpy.ma`."""
+    return float(np.sort(values)[round(share * (len(values) - 1))])

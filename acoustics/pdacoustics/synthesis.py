@@ -1,0 +1,90 @@
+"""A synthetic sustained /a/ whose jitter, shimmer and noise are known."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from pdacoustics.arrays import Floats
+from pdacoustics.errors import Error
+
+#: (centre, bandwidth) in Hz of the resonances of an open vowel.
+_FORMANTS = ((730, 110), (1150, 130), (2500, 180), (3400, 250))
+#: A pulse rings for this share of a period, so that it has ended where the next one is measured.
+_RING = 0.65
+_ATTACK_S = 0.0005
+_PEAK = 0.5
+
+
+def synthesize(
+    *,
+    duration_s: float = 3.0,
+    sample_rate: int = 44_100,
+    f0_hz: float = 140.0,
+    jitter: float = 0.004,
+    shimmer: float = 0.03,
+    hnr_db: float = 25.0,
+    seed: int = 0,
+    tremor: float = 0.0,
+    tremor_hz: float = 5.0,
+    loudness_tremor: float = 0.0,
+) -> Floats:
+    """Mono samples that peak at 0.5.
+
+    `jitter` and `shimmer` are exactly the `jitter_local` and `shimmer_local` of the pulses, before
+    tremor. `hnr_db` is the pulses' power over that of added white noise (`math.inf` for none). An
+    analysis reads the three together, as in a real voice: noise adds to jitter and shimmer, and
+    they lower HNR. `tremor` and `loudness_tremor` swing F0 and amplitude by that fraction.
+    """
+    for name, value, lowest, highest in (
+        ("duration_s", duration_s, 0.001, 3600),
+        ("sample_rate", sample_rate, 2000, 384_000),
+        ("f0_hz", f0_hz, 40, 1000),
+        ("jitter", jitter, 0, 0.15),
+        ("shimmer", shimmer, 0, 0.4),
+        ("hnr_db", hnr_db, -60, math.inf),
+        ("tremor", tremor, 0, 0.3),
+        ("tremor_hz", tremor_hz, 0, 20),
+        ("loudness_tremor", loudness_tremor, 0, 1),
+    ):
+        if not lowest <= value <= highest:
+            raise Error("invalid_voice", f"{name} cannot be {value}: use {lowest} to {highest}.")
+    random = np.random.default_rng(seed)
+    count = math.ceil(duration_s * f0_hz) + 4
+    periods = _perturbed(random, count, jitter) / f0_hz
+    swing = np.sin(2 * np.pi * tremor_hz * np.arange(count) / f0_hz)
+    onsets = np.cumsum(periods * (1 + tremor * swing)) - periods[0]
+    amplitudes = _perturbed(random, count, shimmer) * (1 + loudness_tremor * swing)
+
+    # Each sample is read off its own pulse's formula, so onsets fall between samples exactly.
+    times = np.arange(round(duration_s * sample_rate)) / sample_rate
+    pulse = np.maximum(np.searchsorted(onsets, times, side="right") - 1, 0)
+    age = np.maximum(times - onsets[pulse], 0).astype(np.float32)
+    voice = amplitudes[pulse] * _pulse(age, _RING / f0_hz, sample_rate)
+    voice += random.standard_normal(len(voice)) * voice.std() * 10 ** (-hnr_db / 20)
+    result: Floats = voice * (_PEAK / np.abs(voice).max())
+    return result
+
+
+def _perturbed(random: np.random.Generator, count: int, local: float) -> Floats:
+    """Values around 1 whose neighbours differ by `local` on average."""
+    noise = np.clip(random.standard_normal(count), -2.5, 2.5)
+    noise -= noise.mean()
+    result: Floats = 1 + noise * local / np.abs(np.diff(noise)).mean()
+    return result
+
+
+def _pulse(age: Floats, ring_s: float, sample_rate: int) -> Floats:
+    """The vocal tract's answer to one glottal closure, `age` seconds later."""
+    ringing = sum(
+        0.5**number * np.exp(-math.pi * bandwidth * age) * np.sin(2 * math.pi * centre * age)
+        for number, (centre, bandwidth) in enumerate(_FORMANTS)
+        if number == 0 or centre < 0.4 * sample_rate
+    )
+    rise = np.sin(math.pi / 2 * np.minimum(age / _ATTACK_S, 1)) ** 2
+    fall = np.cos(math.pi / 2 * np.minimum(age / ring_s, 1) ** 2) ** 2
+    # The flow of air itself, one slow wave, gives the fundamental its strength.
+    flow = 0.25 * np.sin(2 * math.pi * age / ring_s)
+    result: Floats = (ringing + flow) * rise * fall
+    return result
