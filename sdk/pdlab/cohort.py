@@ -52,7 +52,9 @@ class Cohort:
     notes: tuple[str, ...] = ()
 
 
-def repeat_notes(patients: Iterable[Patient], examinations: int, recordings: int) -> list[str]:
+def repeat_notes(
+    patients: Iterable[Patient], *, recordings: int, examinations: int = 0
+) -> list[str]:
     """Notes on how many of the entries that were read did not reach `patients`."""
     for patient in patients:
         examinations -= len(patient.examinations)
@@ -60,7 +62,7 @@ def repeat_notes(patients: Iterable[Patient], examinations: int, recordings: int
     return [
         f"Repeated {kind}, counted once: {count}."
         for kind, count in (("examinations", examinations), ("recordings", recordings))
-        if count
+        if count > 0
     ]
 
 

@@ -1,0 +1,81 @@
+"""The columns in which a table gives profiles, examinations and measures."""
+
+from __future__ import annotations
+
+import re
+
+from pdacoustics.names import CORE_MEASURES, MEASURES, UCI_COLUMNS
+from pdlab.progress import progress
+from pdlab.tables import Table, fold
+from pdsdk.checks import PLAUSIBLE
+from pdsdk.entries import Examination
+from pdsdk.scales import SCALES
+
+#: Other headings under which each column is found.
+ALIASES: dict[str, tuple[str, ...]] = {
+    "patient": ("patient_id", "subject", "subject_id"),
+    "birth_year": ("year_of_birth",),
+    "sex": ("gender",),
+    "date": ("examination_date", "exam_date", "visit_date"),
+    "time": ("date_time", "timestamp", "date"),
+    "file": ("file_name", "path"),
+    "hoehn_yahr": ("hoehn_and_yahr",),
+    **{name: (UCI_COLUMNS.get(name, name), f"{name} {PLAUSIBLE[name][2]}") for name in MEASURES},
+}
+SEX_WORDS = {"f": "female", "w": "female", "woman": "female", "m": "male", "man": "male"}
+
+_SCALE_WORDS = {
+    fold(name + part): name for name in SCALES for part in ("", "III", "3", "part III", "part 3")
+}
+
+
+def has_measures(table: Table) -> bool:
+    return any(name in table for name in CORE_MEASURES)
+
+
+def read_measures(table: Table) -> list[dict[str, float]]:
+    """Each row's measures, under our headings or UCI's. An empty cell is a measure not taken."""
+    rows: list[dict[str, float]] = [{} for _ in range(len(table))]
+    for name in progress([name for name in MEASURES if name in table], "Reading", "measures"):
+        for row, value in zip(rows, table.optional_numbers(name), strict=True):
+            if value is not None:
+                row[name] = value
+    return rows
+
+
+def read_examinations(table: Table) -> list[Examination]:
+    """One for each row, from date, motor_updrs and scale; state, source, hoehn_yahr if given."""
+    rows = zip(
+        table.times("date"),
+        table.numbers("motor_updrs"),
+        table.words("scale", required=True),
+        table.words("state"),
+        table.words("source"),
+        table.optional_numbers("hoehn_yahr"),
+        strict=True,
+    )
+    examinations = []
+    for index, (at, score, scale, state, source, stage) in enumerate(rows):
+        with table.blaming(index, "motor_updrs"):
+            examinations.append(
+                Examination.create(
+                    motor_updrs=score,
+                    scale=_SCALE_WORDS.get(fold(scale), scale),
+                    state=state or "unknown",
+                    source=source or "clinician",
+                    hoehn_yahr=stage,
+                    at=at,
+                )
+            )
+    return examinations
+
+
+def resaved_id(patient: str) -> str:
+    """What is left of an id whatever a spreadsheet or a typist did: 007 and 7.0 are both 7."""
+    whole = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", patient)
+    return whole[1] if whole else patient.casefold()
+
+
+def id_order(patient: str) -> tuple[int, str]:
+    """Sorts 2 before 10, so that a cohort, and any split of it, does not depend on row order."""
+    return len(patient), patient
