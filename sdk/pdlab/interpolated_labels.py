@@ -15,8 +15,10 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-#: Points. UCI's labels miss their lines by 0.001; a spreadsheet's two decimals add 0.005.
-_TOLERANCE = 0.02
+#: Points by which a label may miss its line. UCI's own miss by 0.001.
+_TOLERANCE = 0.004
+#: The same for labels that a spreadsheet has cut to two decimals.
+_ROUNDED_TOLERANCE = 0.02
 #: No middle examination came this early, so rows before it lie on the first line.
 _EARLIEST_BEND_DAY = 60
 #: Sooner after an examination, a label mostly repeats that one and cannot stand in for the next.
@@ -40,14 +42,10 @@ class _Line:
     slope: float
     intercept: float
     misses: Floats
+    fits: bool
 
     def at(self, day: float) -> float:
         return self.intercept + self.slope * day
-
-    @property
-    def fits(self) -> bool:
-        # Within one check-in the slope is unknown, and the labels hardly move.
-        return bool(self.misses.max() <= (_TOLERANCE if self.check_ins > 1 else 0.5))
 
     @property
     def starts_at_baseline(self) -> bool:
@@ -65,24 +63,25 @@ def recover_examinations(days: Floats, labels: Floats) -> list[tuple[float, floa
         if day - days[starts[-1]] >= 1:
             starts.append(index)
     edges = [*starts, len(days)]
+    tolerance = _ROUNDED_TOLERANCE if np.array_equal(labels, labels.round(2)) else _TOLERANCE
 
     def line(first: int, stop: int) -> _Line:
         rows = slice(edges[first], edges[stop])
-        return _fit(days[rows], labels[rows], stop - first)
+        return _fit(days[rows], labels[rows], stop - first, tolerance)
 
     whole = line(0, len(starts))
     splits = [(line(0, k), line(k, len(starts))) for k in range(1, len(starts))]
+    but_first, but_last = (splits[0][1], splits[-1][0]) if splits else (whole, whole)
     final = (float(days[-1]), float(labels[-1]))
     found, previous_day = [], 0.0
     if whole.fits:
         if whole.starts_at_baseline:
             found = [(0.0, _score(whole.at(0)))]
-    elif splits and splits[-1][0].fits and splits[-1][0].starts_at_baseline:
-        # One check-in past the bend does not tell where the bend is.
-        before = splits[-1][0]
-        found, previous_day = [(0.0, _score(before.at(0)))], before.days[-1]
-    elif splits and splits[0][1].fits:
-        previous_day = splits[0][1].days[0] if len(starts) > 3 else 0.0
+    elif but_last.fits and (but_last.starts_at_baseline or not but_first.fits):
+        # One check-in on either side of the bend does not tell where the bend is.
+        found, previous_day = [(0.0, _score(but_last.at(0)))], but_last.days[-1]
+    elif but_first.fits:
+        previous_day = but_first.days[0] if len(starts) > 3 else 0.0
     else:
         before, after = min(splits or [(whole, whole)], key=_squared_misses)
         bend = _bend(before, after)
@@ -93,11 +92,14 @@ def recover_examinations(days: Floats, labels: Floats) -> list[tuple[float, floa
     return [*found, final] if final[0] - previous_day >= _SHORTEST_GAP_DAYS else found
 
 
-def _fit(days: Floats, labels: Floats, check_ins: int) -> _Line:
+def _fit(days: Floats, labels: Floats, check_ins: int, tolerance: float) -> _Line:
     spread = days - days.mean()
     slope = float(spread @ labels / (spread @ spread)) if check_ins > 1 else 0.0
     intercept = float(labels.mean() - slope * days.mean())
-    return _Line(days, check_ins, slope, intercept, np.abs(labels - intercept - slope * days))
+    misses = np.abs(labels - intercept - slope * days)
+    # Within one check-in the slope is unknown, and the labels hardly move.
+    fits = bool(misses.max() <= (tolerance if check_ins > 1 else 0.5))
+    return _Line(days, check_ins, slope, intercept, misses, fits)
 
 
 def _squared_misses(lines: tuple[_Line, _Line]) -> float:
@@ -110,7 +112,7 @@ def _bend(before: _Line, after: _Line) -> float | None:
     if not (before.fits and after.fits and turn):
         return None
     day = (before.intercept - after.intercept) / turn
-    slack = _TOLERANCE / abs(turn)
+    slack = _ROUNDED_TOLERANCE / abs(turn)
     if not before.days[-1] - slack <= day <= after.days[0] + slack:
         return None
     return float(round(day)) if abs(day - round(day)) <= slack else round(day, 2)
@@ -119,4 +121,4 @@ def _bend(before: _Line, after: _Line) -> float | None:
 def _score(value: float) -> float:
     """Clinicians gave whole and half points."""
     nearest = round(2 * value) / 2
-    return nearest if abs(value - nearest) <= 2.5 * _TOLERANCE else round(value, 3)
+    return nearest if abs(value - nearest) <= 0.05 else round(value, 3)

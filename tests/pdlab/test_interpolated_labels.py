@@ -39,6 +39,7 @@ def test_scores_and_days_that_are_not_whole_are_kept():
         (0, 30, [0]),  # a label four weeks on is no examination
         (0, 97, [0]),  # one check-in past the bend does not place it
         (0, 120, [0, 91]),
+        (65, 97, [0]),
         (89, 200, [173]),  # one check-in before the bend gives no line to follow back
         (100, 200, [173]),  # the second line, followed to day 0, would invent a score
     ],
@@ -46,6 +47,12 @@ def test_scores_and_days_that_are_not_whole_are_kept():
 def test_what_the_rows_do_not_determine_is_left_out(start, stop, days):
     part = WEEKS[(start < WEEKS) & (stop > WEEKS)]
     assert [round(day) for day, _ in recover_examinations(part, labelled(part))] == days
+
+
+def test_a_first_check_in_just_before_a_slight_bend_gives_no_first_score():
+    days = np.arange(114.4, 180, 7)
+    found = recover_examinations(days, labelled(days, 115, (23, 27, 30.15)))
+    assert [day for day, _ in found] == [days[-1]]
 
 
 @pytest.mark.parametrize("index", [0, 1, 30, 60, len(WEEKS) - 1])
