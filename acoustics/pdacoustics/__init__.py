@@ -2,6 +2,7 @@
 
 from pdacoustics.analysis import Analysis, analyze
 from pdacoustics.errors import Error
+from pdacoustics.meter import Meter, Reading
 from pdacoustics.names import CORE_MEASURES, DEFINITIONS_VERSION, MEASURES, UCI_COLUMNS
 from pdacoustics.quality import Problem, Quality
 from pdacoustics.synthesis import synthesize
@@ -13,8 +14,10 @@ __all__ = [
     "UCI_COLUMNS",
     "Analysis",
     "Error",
+    "Meter",
     "Problem",
     "Quality",
+    "Reading",
     "analyze",
     "synthesize",
 ]

@@ -2,22 +2,33 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pdacoustics import nonlinear, perturbation
 from pdacoustics.arrays import Floats, Signal
 from pdacoustics.cepstrum import cpps
 from pdacoustics.cycles import cycle_amplitudes, find_cycles
 from pdacoustics.names import DEFINITIONS_VERSION, MEASURES
-from pdacoustics.pitch import Pitch, harmonic_share, track_pitch
-from pdacoustics.quality import Problem, Quality
+from pdacoustics.pitch import harmonics_to_noise_db, track_pitch
+from pdacoustics.quality import Quality
 from pdacoustics.resampling import resample
-from pdacoustics.vowel import find_vowel
+from pdacoustics.verdict import LOWEST_RATE, SHORTEST_S, judge, refusal
+from pdacoustics.vowel import Voice, find_voice
+from pdacoustics.waveform import check_duration, checked_rate, mono, normalised
 
 ENGINE = "pdacoustics"
+
+_FEW_CYCLES = "too few regular cycles in a row"
+_REASONS = {
+    "rpde": "the waveform never comes back near itself",
+    "ppe": "too few voiced frames in a row",
+}
 
 
 @dataclass(frozen=True)
@@ -61,53 +72,58 @@ class Analysis:
         }
 
 
-def analyze(samples: Signal, sample_rate: int, *, lossy: bool = False) -> Analysis:
-    """Measure the steady vowel in mono samples."""
-    duration_s = len(samples) / sample_rate
+def analyze(samples: ArrayLike, sample_rate: int, *, lossy: bool = False) -> Analysis:
+    """Find the steady vowel in these samples, judge the take, and measure the vowel.
 
-    def refuse(code: str) -> Analysis:
-        quality = Quality((Problem.of(code, blocking=True),))
-        missing = dict.fromkeys(MEASURES, f"the recording is unusable ({code})")
-        return Analysis({}, missing, None, quality, sample_rate, duration_s)
+    `lossy` says that the samples came from a codec such as MP3, which the verdict then flags.
+    """
+    given, rate = mono(samples), checked_rate(sample_rate)
+    duration_s = len(given) / rate
+    check_duration(duration_s)
 
-    if sample_rate < 8000:
-        return refuse("low_sample_rate")
-    if duration_s < 0.4:
-        return refuse("too_short")
-    if samples.min() == samples.max():
-        return refuse("silence")
-    samples = samples - samples.mean()
-    samples /= np.abs(samples).max()
-    pitch = track_pitch(samples, sample_rate)
-    frames = find_vowel(pitch)
-    if frames is None:
-        return refuse("no_voice")
-    if frames.stop - frames.start < 35:
-        return refuse("too_short")
-    pitch = pitch[frames]
-    start, stop = int(pitch.spectra.starts[0]), int(pitch.spectra.starts[-1]) + pitch.spectra.width
-    cycles = find_cycles(samples, pitch)
-    taken = _measure(samples, slice(start, stop), pitch, cycles)
-    return Analysis(
-        {name: value for name in MEASURES if (value := taken.get(name)) is not None},
-        {name: "too few regular cycles" for name in MEASURES if taken.get(name) is None},
-        (start / sample_rate, stop / sample_rate),
-        Quality((Problem.of("lossy"),) if lossy else ()),
-        sample_rate,
-        duration_s,
-        trace=Trace(cycles, pitch.spectra.times, pitch.f0_hz),
-    )
+    def unusable(quality: Quality) -> Analysis:
+        reason = f"the recording is unusable ({quality.problems[0].code})"
+        return Analysis({}, dict.fromkeys(MEASURES, reason), None, quality, rate, duration_s)
+
+    if rate < LOWEST_RATE:
+        return unusable(refusal("low_sample_rate"))
+    if duration_s < SHORTEST_S:
+        return unusable(refusal("too_short"))
+    _keep_memory()
+    if (signal := normalised(given)) is None:
+        return unusable(refusal("silence"))
+    whole = track_pitch(signal, rate)
+    if (voice := find_voice(whole)) is None:
+        return unusable(refusal("no_voice"))
+    quality = judge(signal, whole, voice, lossy)
+    if not quality.usable:
+        return unusable(quality)
+
+    spectra = voice.pitch.spectra
+    cycles = find_cycles(signal, voice.pitch)
+    measures, missing = sort_measures(_measure(signal, voice, cycles))
+    segment = (spectra.span.start / rate, spectra.span.stop / rate)
+    trace = Trace(cycles, spectra.times, voice.pitch.f0_hz)
+    return Analysis(measures, missing, segment, quality, rate, duration_s, trace=trace)
 
 
-def _measure(samples: Signal, part: slice, pitch: Pitch, cycles: Floats) -> dict[str, float | None]:
-    rate = pitch.spectra.rate
-    resampled = resample(samples[part], rate, nonlinear.RATE)
-    share, f0 = harmonic_share(pitch), pitch.f0_hz[pitch.voiced]
+def sort_measures(taken: Mapping[str, float]) -> tuple[dict[str, float], dict[str, str]]:
+    """The measures in their order, and the reason for each that is absent or NaN."""
+    measures = {name: taken[name] for name in MEASURES if math.isfinite(taken.get(name, math.nan))}
+    missing = {name: _REASONS.get(name, _FEW_CYCLES) for name in MEASURES if name not in measures}
+    return measures, missing
+
+
+def _measure(signal: Signal, voice: Voice, cycles: Floats) -> dict[str, float]:
+    pitch, share = voice.pitch, voice.harmonic_share
+    rate, f0 = pitch.spectra.rate, pitch.f0_hz[pitch.voiced]
+    resampled = resample(signal[pitch.spectra.span], rate, nonlinear.RATE)
+    resampled = resampled - resampled.mean()
     return {
         **perturbation.jitter(cycles),
-        **perturbation.shimmer(cycles, cycle_amplitudes(samples, rate, cycles)),
+        **perturbation.shimmer(cycles, cycle_amplitudes(signal, rate, cycles)),
         "nhr": float(((1 - share) / share).mean()),
-        "hnr": float(10 * np.log10(share / (1 - share)).mean()),
+        "hnr": harmonics_to_noise_db(share),
         "rpde": nonlinear.rpde(resampled),
         "dfa": nonlinear.dfa(resampled),
         "ppe": nonlinear.ppe(pitch.f0_hz),
@@ -116,3 +132,12 @@ def _measure(samples: Signal, part: slice, pitch: Pitch, cycles: Floats) -> dict
         "f0_max": float(f0.max()),
         "cpps": cpps(pitch.spectra),
     }
+
+
+def _keep_memory() -> None:
+    """Have glibc keep our scratch memory, as it does in any process that has freed a large block.
+
+    Until then it hands back each freed array, and faulting them in again costs a third more time.
+    The block is never touched, so it takes no memory itself.
+    """
+    np.empty(16 << 20, np.uint8)

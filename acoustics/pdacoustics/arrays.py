@@ -1,4 +1,4 @@
-"""The array types of this package, and the views and runs that its modules take of them."""
+"""The array types of this package, and the few array operations that its modules share."""
 
 from __future__ import annotations
 
@@ -33,3 +33,10 @@ def runs(flags: Flags) -> list[tuple[int, int]]:
 def quantile(values: Floats, share: float) -> float:
     """The value at that rank, without `np.quantile`'s 40 µs and its import of `numpy.ma`."""
     return float(np.sort(values)[round(share * (len(values) - 1))])
+
+
+def without(values: Floats, direction: Floats) -> Floats:
+    """What is left of `values` once their least-squares multiple of `direction` is taken away."""
+    multiple = (values * direction).sum() / ((direction * direction).sum() + 1e-12)
+    rest: Floats = values - multiple * direction
+    return rest

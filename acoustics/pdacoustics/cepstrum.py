@@ -6,7 +6,7 @@ import numpy as np
 
 from pdacoustics.spectra import FRAMES_AT_ONCE, SILENCE, Spectra
 
-_BAND_HZ = 5000
+_BAND_HZ = 4000
 _LOWEST_HZ, _HIGHEST_HZ = 60, 600
 _TREND_FROM_S = 0.001
 _QUEFRENCY_SMOOTHING_S = 0.0005
@@ -23,10 +23,10 @@ def cpps(spectra: Spectra) -> float:
     centred = (quefrency - quefrency[begin:].mean()).astype(np.float32)
     prominences = []
     for first in range(0, len(spectra.starts) - 1, 4 * FRAMES_AT_ONCE):
-        level = np.log(spectra.power[first : first + 4 * FRAMES_AT_ONCE + 1, :bins] + SILENCE)
+        level = np.log(spectra.power[first : first + 4 * FRAMES_AT_ONCE, :bins] + SILENCE)
         level -= level.mean(axis=1, keepdims=True)
         power = np.square(np.fft.irfft(level, size)[:, : size // 2])
-        power = power[1:] + power[:-1]
+        power = power[1::2] + power[:-1:2]
         smooth = sum(power[:, shift : shift + len(quefrency)] for shift in range(span))
         decibels = 10 * np.log10(smooth + SILENCE)
         tilt = np.einsum("ij,j->i", decibels[:, begin:], centred[begin:])

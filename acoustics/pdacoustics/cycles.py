@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from pdacoustics.spectra import SILENCE, STEP_S
 
 #: The next cycle is sought this many expected periods away.
 _NEAREST, _FARTHEST = 0.8, 1.25
+#: A match this good, within this share of a period of where it is due, ends the search.
+_SURE_MATCH, _GLANCE = 0.85, 0.02
 _LEAST_MATCH = 0.3
 #: A cycle's amplitude is weighed over this share of a period on each side of its mark.
 _AMPLITUDE_REACH = 0.2
@@ -36,13 +39,12 @@ def find_cycles(samples: Signal, pitch: Pitch) -> Floats:
         low, high, half = low - begin, high - begin, periods[len(periods) // 2] / 2
         around = slice(int((low + high) / 2 - half), math.ceil((low + high) / 2 + half) + 1)
         origin = _extremum(piece, around)
-        energy = np.zeros(len(piece) + 1)
-        np.cumsum(np.square(piece, dtype=np.float64), out=energy[1:])
-        back, forth = (_walk(piece, energy, periods, low, high, origin, way) for way in (-1, 1))
+        back, forth = (_walk(piece, periods, low, high, origin, way) for way in (-1, 1))
         # Two stretches with a frame between them may both reach the cycle there.
         earliest = marks[-1] - begin + _NEAREST * periods[0] if marks else -1.0
         marks += [begin + mark for mark in (*back[::-1], origin, *forth) if mark > earliest]
-    return (np.array(marks) + 0.5) / rate
+    times: Floats = (np.array(marks) + 0.5) / rate
+    return times
 
 
 def cycle_amplitudes(samples: Signal, rate: int, cycles: Floats) -> Floats:
@@ -84,40 +86,67 @@ def _vertex(before: float, top: float, after: float) -> float:
 
 
 def _walk(
-    piece: Signal,
-    energy: Floats,
-    periods: list[float],
-    low: float,
-    high: float,
-    mark: float,
-    way: int,
+    piece: Signal, periods: list[float], low: float, high: float, mark: float, way: int
 ) -> list[float]:
-    """The marks after `mark` (or before, if `way` is -1) as far as `low` and `high`, in samples."""
+    """The marks after `mark` (or before, if `way` is -1) as far as `low` and `high`, in samples.
+
+    Each mark depends on the last, so this is the one loop that runs for every cycle. It looks near
+    the expected place first, with plain floats, and searches widely only if that match is poor.
+    """
     marks: list[float] = []
-    frames_per_sample, last = len(periods) / (high - low), len(periods) - 1
-    near, far = (_NEAREST, _FARTHEST) if way > 0 else (-_FARTHEST, -_NEAREST)
+    frames_per_sample, length = len(periods) / (high - low), len(piece)
+    periods = [periods[0], *periods, periods[-1]]
+    value: Any = piece.data  # yields floats at a third of the cost of indexing the array
+    own = math.inf  # the energy of the cycle at the mark; unknown, it forces a wide search
     while True:
-        place = min(max((mark - low) * frames_per_sample - 0.5, 0), last)
+        place = (mark - low) * frames_per_sample + 0.5
         frame = int(place)
         period = periods[frame]
-        if frame < last:
-            period += (place - frame) * (periods[frame + 1] - period)
+        period += (place - frame) * (periods[frame + 1] - period)
         left, right = int(mark - period / 2 + 0.5), int(mark + period / 2 + 1.5)
-        start, stop = int(mark + (near - 0.5) * period), int(mark + (far - 0.5) * period) + 2
-        width = right - left
-        if min(left, start) < 0 or max(right, stop + width) > len(piece):
+        width, reach = right - left, int(period * _GLANCE) + 2
+        start = int(left + way * period + 0.5) - reach
+        end = start + 2 * reach + width
+        if left < 0 or start < 0 or right > length or end > length:
             return marks
-        match = np.correlate(piece[start : stop + width - 1], piece[left:right]) / np.sqrt(
-            energy[start + width : stop + width] - energy[start:stop] + SILENCE
-        )
-        index = int(match.argmax())
-        if not 0 < index < stop - start - 1:
-            inner = match[1:-1]
-            index = int((inner * ((inner >= match[:-2]) & (inner >= match[2:]))).argmax()) + 1
-        before, top, after = match[index - 1 : index + 2].tolist()
-        found = before <= top >= after
-        mark += start + index - left + _vertex(before, top, after) if found else way * period
+        products = np.correlate(piece[start:end], piece[left:right])
+        index = int(products.argmax())
+        match = 0.0
+        if 0 < index < 2 * reach:
+            at, past = start + index, start + index + width
+            cycle = piece[at:past]
+            energy = float(cycle.dot(cycle)) + SILENCE
+            before, top, after = products[index - 1 : index + 2].tolist()
+            before /= abs(energy + value[at - 1] ** 2 - value[past - 1] ** 2) ** 0.5 + SILENCE
+            after /= abs(energy + value[past] ** 2 - value[at] ** 2) ** 0.5 + SILENCE
+            top /= energy**0.5
+            if before <= top >= after:
+                match, shift = top / own**0.5, at - left + _vertex(before, top, after)
+        if match < _SURE_MATCH:
+            match, shift, energy = _search(piece, left, right, way * period)
+        mark, own = mark + shift, energy
         if not low <= mark <= high:
             return marks
-        if found and top > _LEAST_MATCH * math.sqrt(energy[right] - energy[left]):
+        if match > _LEAST_MATCH:
             marks.append(mark)
+
+
+def _search(piece: Signal, left: int, right: int, step: float) -> tuple[float, float, float]:
+    """The best match of `piece[left:right]` about `step` on: correlation, distance and energy."""
+    width, cycle = right - left, piece[left:right]
+    nearest, farthest = sorted((left + _NEAREST * step, left + _FARTHEST * step))
+    start = max(int(nearest), 0)
+    region = piece[start : int(farthest) + 1 + width]
+    sums = np.zeros(len(region) + 1)
+    np.square(region, dtype=np.float64).cumsum(out=sums[1:])
+    energy = sums[width:] - sums[:-width] + SILENCE
+    match = np.correlate(region, cycle) / np.sqrt(energy)
+    index = int(match.argmax())
+    if not 0 < index < len(match) - 1:  # the slope of a peak that is out of range
+        inner = match[1:-1]
+        index = int((inner * ((inner >= match[:-2]) & (inner >= match[2:]))).argmax()) + 1
+    before, top, after = match[index - 1 : index + 2].tolist()
+    if not before <= top >= after:
+        return 0.0, step, math.inf
+    shift = start + index - left + _vertex(before, top, after)
+    return top / (float(cycle.dot(cycle)) + SILENCE) ** 0.5, shift, float(energy[index])

@@ -50,7 +50,10 @@ def track_pitch(samples: Signal, rate: int) -> Pitch:
     """Follow F0 from 75 to 600 Hz, or from 50 Hz when the voice is that low."""
     pitch, deeper = _track(samples, rate, FLOOR_HZ)
     energy = pitch.spectra.energy
-    if energy[deeper].sum() > 0.3 * energy.sum():
+    share = energy[deeper].sum() / (energy.sum() + SILENCE)
+    # A rough voice at twice the pitch also repeats better down there, but only now and then.
+    borderline = share > 0.1 and energy[pitch.f0_hz < 1.2 * FLOOR_HZ].sum() > 0.7 * energy.sum()
+    if share > 0.7 or borderline:
         return _track(samples, rate, LOW_FLOOR_HZ)[0]
     return pitch
 
@@ -68,7 +71,8 @@ def harmonic_share(pitch: Pitch) -> Floats:
         phase = lag[rows, None].astype(np.float32) * turns
         even = np.cos(phase) * power
         height[rows] = even.sum(axis=1)
-        slope[rows] = -np.einsum("ij,ij,j->i", np.sin(phase), power, turns)
+        power *= np.sin(phase)
+        slope[rows] = -np.einsum("ij,j->i", power, turns)
         bend[rows] = -np.einsum("ij,j->i", even, turns * turns)
     # One Newton step climbs the rest of the way to the peak of the ratio to the window's own.
     scale, nudge = spectra.size / spectra.width, 1e-4
@@ -81,12 +85,17 @@ def harmonic_share(pitch: Pitch) -> Floats:
     return np.clip(np.minimum(share, 1 / np.maximum(share, 1)), 0.1, 1 - 1e-7)
 
 
+def harmonics_to_noise_db(share: Floats) -> float:
+    """HNR, from each voiced frame's `harmonic_share`."""
+    return float(10 * np.log10(share / (1 - share)).mean())
+
+
 def _track(samples: Signal, rate: int, floor_hz: float) -> tuple[Pitch, Flags]:
     """Also says which frames repeat clearly better at a period under the floor."""
     spectra = short_time_spectra(samples, rate, PERIODS_PER_WINDOW / floor_hz)
     count = len(spectra.starts)
     f0, strength = np.ones((2, _CANDIDATES + 1, count), np.float32)
-    periodicity, below = np.empty((2, count), np.float32)
+    below = np.empty(count, np.float32)
     for first in range(0, count, 4 * FRAMES_AT_ONCE):
         rows = slice(first, first + 4 * FRAMES_AT_ONCE)
         f0[1:, rows], strength[1:, rows], below[rows] = _candidates(spectra[rows], floor_hz)
@@ -98,7 +107,7 @@ def _track(samples: Signal, rate: int, floor_hz: float) -> tuple[Pitch, Flags]:
 
 
 def _candidates(spectra: Spectra, floor_hz: float) -> tuple[Floats, Floats, Floats]:
-    """F0 and strength of the best peaks, (candidates, frames); the best correlation beneath them."""
+    """F0 and strength of the best peaks as (candidates, frames), and the best under the floor."""
     bins = int(_SEARCH_BAND_HZ / spectra.bin_hz)
     size = 1 << (3 * bins).bit_length()
     lag_hz = size * spectra.bin_hz

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from pdacoustics.arrays import Floats, Signal, windows
+from pdacoustics.arrays import Floats, Indices, Signal, windows
 
 STEP_S = 0.01
 #: Harmonics are kept up to here, which every rate from 22.05 kHz holds. The rest counts as noise.
@@ -25,7 +25,7 @@ class Spectra:
     rate: int
     width: int  #: samples in a frame
     size: int  #: samples in its zero-padded transform
-    starts: np.typing.NDArray[np.intp]  #: each frame's first sample
+    starts: Indices  #: each frame's first sample
     power: Signal  #: (frames, bins up to `BAND_HZ`)
     energy: Signal  #: the sum over all bins, those above `BAND_HZ` too
 
@@ -39,6 +39,11 @@ class Spectra:
         return (self.starts + self.width / 2) / self.rate
 
     @property
+    def span(self) -> slice:
+        """The samples that the frames cover."""
+        return slice(int(self.starts[0]), int(self.starts[-1]) + self.width)
+
+    @cached_property
     def level_db(self) -> Floats:
         """Each frame's mean square, in dB relative to a sample value of 1."""
         return 10 * np.log10(self.energy * (16 / 3 * self.size / self.width) + SILENCE)
@@ -80,7 +85,8 @@ def short_time_spectra(samples: Signal, rate: int, window_s: float) -> Spectra:
 def window_correlation(lag: Floats) -> Floats:
     """The Hann window's own autocorrelation, at a lag in window lengths (Boersma 1993, eq. 8)."""
     turn = 2 * np.pi * lag
-    return (1 - lag) * (2 + np.cos(turn)) / 3 + np.sin(turn) / (2 * np.pi)
+    result: Floats = (1 - lag) * (2 + np.cos(turn)) / 3 + np.sin(turn) / (2 * np.pi)
+    return result
 
 
 @lru_cache(maxsize=16)

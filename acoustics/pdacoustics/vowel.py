@@ -1,17 +1,166 @@
-"""Finds the steady vowel among the silence, breaths, coughs and false starts of a take."""
+"""Finds the steady vowel among the silence, breaths, coughs and false starts of a take.
+
+Unbroken pitch outweighs loudness throughout: a phone's noise suppression can push a held vowel down
+by 30 dB. Every level is relative to the voice's own.
+"""
 
 from __future__ import annotations
 
-from pdacoustics.arrays import quantile, runs
-from pdacoustics.pitch import Pitch
+from dataclasses import dataclass
+
+import numpy as np
+
+from pdacoustics.arrays import Flags, Floats, quantile, runs
+from pdacoustics.machines import hum_frames, is_machine
+from pdacoustics.pitch import Pitch, harmonic_share
+
+# Lengths count frames of 10 ms.
+_SHORTEST_NOTE = 5
+#: A sound is a voice if this many frames, and this share of its frames, have a steady pitch.
+_FEWEST_PITCHED, _LEAST_PITCHED = 12, 0.2
+_PAUSE, _PAUSE_DB = 6, 10
+_LONGEST_BREAK = 100
+_COUGH_DB = 10
+#: A sound this far under the voice, at another pitch, is something else in the room.
+_BACKGROUND_DB = 12
+#: The ends are cut where they lie under the first figure, and a little where under the second.
+_FADED_DB, _FADING_DB, _MOST_FADING = 15, 4, 0.12
+#: A frame this near an edge still has the edge in its window.
+_EDGE = 3
+#: Hoarse sound that is too irregular to track still repeats better than breath does.
+_HOARSE_PERIODICITY, _HOARSE_DB = 0.3, 6
 
 
-def find_vowel(pitch: Pitch) -> slice | None:
-    """The frames of the longest held vowel, or None if nothing is voiced."""
-    level, voiced = pitch.spectra.level_db, pitch.voiced
-    if voiced.sum() < 10:
-        return None
-    loud = level > quantile(level[voiced], 0.9) - 20
-    start, stop = max(runs(loud), key=lambda run: voiced[run[0] : run[1]].sum())
-    held = (voiced & (level > quantile(level[start:stop], 0.5) - 10))[start:stop].nonzero()[0]
-    return slice(start + int(held[0]), start + int(held[-1]) + 1) if len(held) else None
+@dataclass(frozen=True)
+class Sound:
+    """A stretch of voice with no pause in it, in frames."""
+
+    start: int
+    stop: int
+    pitched: int  #: how many of them have a steady pitch
+    level_db: float
+
+
+@dataclass(frozen=True)
+class Voice:
+    """A take's main stretch of voice, and the part of it to measure."""
+
+    sound: Sound
+    frames: slice  #: the steady part
+    pitch: Pitch  #: of those frames
+    harmonic_share: Floats  #: of the voiced among them
+    others: list[Sound]
+    pitched: Flags  #: for each frame of the take
+
+
+@dataclass(frozen=True)
+class _Note:
+    """Frames whose pitch runs on without a jump."""
+
+    start: int
+    stop: int
+    level_db: float
+    f0_hz: float
+
+
+def find_voice(whole: Pitch) -> Voice | None:
+    """The take's main stretch of voice, or None if there is only noise, hum or tones."""
+    everything, pitched = _sounds(whole)
+    sounds = [
+        sound
+        for sound in everything
+        if sound.pitched >= max(_FEWEST_PITCHED, _LEAST_PITCHED * (sound.stop - sound.start))
+    ]
+    while sounds:
+        sound = _main_sound(sounds)
+        sounds.remove(sound)
+        frames = _steady_part(sound, whole)
+        pitch = whole[frames]
+        share = harmonic_share(pitch)
+        if len(share) > 2 and not is_machine(pitch, share):
+            return Voice(sound, frames, pitch, share, sounds, pitched)
+    return None
+
+
+def _sounds(pitch: Pitch) -> tuple[list[Sound], Flags]:
+    """Each stretch of voice, and the frames whose pitch runs on for 50 ms, as noise's does not."""
+    level = pitch.spectra.level_db
+    groups: list[list[_Note]] = []
+    pitched = np.zeros(len(level), bool)
+    for note in _notes(pitch):
+        pitched[note.start : note.stop] = True
+        if groups and _joined(groups[-1][-1], note, level):
+            groups[-1].append(note)
+        else:
+            groups.append([note])
+    return [_sound(_without_background(notes), pitch) for notes in groups], pitched
+
+
+def _main_sound(sounds: list[Sound]) -> Sound:
+    """The longest, leaving aside those far fainter than another that is held for a while."""
+    held = [sound.level_db for sound in sounds if sound.pitched >= 50]
+    least_db = max(held, default=-np.inf) - _BACKGROUND_DB
+    return max(sounds, key=lambda sound: (sound.level_db >= least_db, sound.pitched))
+
+
+def _steady_part(sound: Sound, pitch: Pitch) -> slice:
+    """The sound's frames, less its onset and its fading end."""
+    level = pitch.spectra.level_db[sound.start : sound.stop] - sound.level_db
+    audible, full = (level > -_FADED_DB).nonzero()[0], (level > -_FADING_DB).nonzero()[0]
+    allowance = int(_MOST_FADING * (audible[-1] - audible[0]))
+    start = sound.start + int(min(full[0], audible[0] + allowance))
+    stop = sound.start + int(max(full[-1], audible[-1] - allowance)) + 1
+    edge = min(_EDGE, (stop - start) // 20)
+    return slice(start + edge * (start > 0), stop - edge * (stop < len(pitch.f0_hz)))
+
+
+def _notes(pitch: Pitch) -> list[_Note]:
+    level, f0 = pitch.spectra.level_db, pitch.f0_hz
+    if len(f0) < _SHORTEST_NOTE:
+        return []
+    f0 = np.where(hum_frames(pitch), 0, f0)
+    smooth = np.abs(f0[1:] - f0[:-1]) < 0.1 * np.minimum(f0[1:], f0[:-1])
+    return [
+        _Note(a, b + 1, quantile(level[a : b + 1], 0.5), quantile(f0[a : b + 1], 0.5))
+        for a, b in runs(smooth)
+        if b + 1 - a >= _SHORTEST_NOTE
+    ]
+
+
+def _joined(first: _Note, second: _Note, level: Floats) -> bool:
+    """Whether what lies between is a break in one voice, and not a pause or a cough."""
+    between = level[first.stop : second.start]
+    softer, louder = sorted((first.level_db, second.level_db))
+    interrupted = (between < softer - _PAUSE_DB) | (between > louder + _COUGH_DB)
+    return len(between) <= _LONGEST_BREAK and np.count_nonzero(interrupted) < _PAUSE
+
+
+def _without_background(notes: list[_Note]) -> list[_Note]:
+    """Drop the notes at either end that differ from the main one in both pitch and level."""
+    main = max(notes, key=lambda note: note.level_db + 20 * np.log10(note.stop - note.start))
+    own = [
+        index
+        for index, note in enumerate(notes)
+        if -_BACKGROUND_DB < note.level_db - main.level_db < _HOARSE_DB
+        or 0.85 < note.f0_hz / main.f0_hz < 1 / 0.85
+    ]
+    return notes[own[0] : own[-1] + 1]
+
+
+def _sound(notes: list[_Note], pitch: Pitch) -> Sound:
+    level = pitch.spectra.level_db
+    start, stop = notes[0].start, notes[-1].stop
+    typical = quantile(level[start:stop], 0.5)
+
+    def hoarse(frames: slice) -> int:
+        """How many of these frames, counted from the first, carry the voice on."""
+        same = np.append(np.abs(level[frames][:_LONGEST_BREAK] - typical) < _HOARSE_DB, False)
+        excess = pitch.periodicity[frames][: same.argmin()] - _HOARSE_PERIODICITY
+        return int(np.append(0, excess.cumsum()).argmax())
+
+    return Sound(
+        start - (hoarse(slice(start - 1, None, -1)) if start else 0),
+        stop + (hoarse(slice(stop, None)) if stop < len(level) else 0),
+        sum(note.stop - note.start for note in notes),
+        typical,
+    )

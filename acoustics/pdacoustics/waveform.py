@@ -13,6 +13,8 @@ from pdacoustics.errors import Error
 LONGEST_S = 600
 MOST_CHANNELS = 8
 _LOWEST_RATE, _HIGHEST_RATE = 1000, 384_000
+#: Only what single precision cannot scale counts as silence: loudness decides nothing.
+_FAINTEST = 1e-30
 
 
 def checked_rate(sample_rate: object) -> int:
@@ -77,3 +79,13 @@ def mono(samples: ArrayLike) -> Signal:
         spread = [channel.var(dtype=np.float64) for channel in values.T] if several else [0]
         values = values[:, np.argmax(spread)]
     return np.ascontiguousarray(values)
+
+
+def normalised(samples: Signal) -> Signal | None:
+    """With a mean of 0 and a peak near 1, so that gain changes nothing; None if they are flat."""
+    low, high = float(samples.min()), float(samples.max())
+    if high - low < _FAINTEST:
+        return None
+    signal = samples * np.float32(2 / (high - low))
+    signal -= signal.mean()
+    return signal

@@ -1,0 +1,71 @@
+"""Signs of what can spoil a take: words, a noisy room, clipping, a missing upper band."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from pdacoustics.arrays import Flags, Floats, Signal, quantile
+from pdacoustics.spectra import SILENCE, Spectra
+
+_BAND_HZ = 250
+#: The lower edges, in such bands, of broad and overlapping ones around the first three formants.
+_FORMANT_BANDS = ((1, 3), (2, 5), (4, 7), (6, 10), (9, 14))
+_SYLLABLE = 10  # frames
+_SHORTEST_PAUSE = 10  # frames
+#: Frames this quiet are zeros that a recorder or an editor put in, not a room.
+_DIGITAL_SILENCE_DB = -130
+
+
+def band_powers(spectra: Spectra) -> Signal:
+    """(frames, bands): the power in each whole 250 Hz."""
+    count = int((spectra.power.shape[1] - 1) * spectra.bin_hz / _BAND_HZ + 0.01)
+    edges = np.round(np.arange(count + 1) * _BAND_HZ / spectra.bin_hz).astype(np.intp)
+    return np.add.reduceat(spectra.power[:, : edges[-1]], edges[:-1], axis=1)
+
+
+def articulation_db(bands: Signal, voiced: Flags) -> float:
+    """How much the spectrum's shape typically changes in a tenth of a second of voice.
+
+    Tremor swings pitch and loudness but leaves the shape, which only tongue and lips change.
+    """
+    pairs = voiced[_SYLLABLE:-2] & voiced[: -_SYLLABLE - 2]
+    if not pairs.any():
+        return 0.0
+    broad = np.array([bands[:, low:high].sum(axis=1) for low, high in _FORMANT_BANDS])
+    broad = broad[:, :-2] + broad[:, 1:-1] + broad[:, 2:]
+    shape = 10 * np.log10(broad + 1e-3 * broad.sum(axis=0) + SILENCE)
+    change = (shape[:, _SYLLABLE:] - shape[:, :-_SYLLABLE])[:, pairs]
+    return quantile(change.std(axis=0), 0.5)
+
+
+def room_level_db(pause_db: Floats) -> float | None:
+    """The level of the quieter of these frames of a pause, or None if they are too few to tell."""
+    heard = pause_db[pause_db > _DIGITAL_SILENCE_DB]
+    return quantile(heard, 0.25) if len(heard) >= max(_SHORTEST_PAUSE, len(pause_db) / 2) else None
+
+
+def clipped_share(samples: Signal) -> float:
+    """The share of samples in flat runs at either extreme, whatever its height."""
+    flat = 0
+    for peak in (samples.max(), samples.min()):
+        if peak == 0:
+            continue
+        near = (samples > 0.7 * peak if peak > 0 else samples < 0.7 * peak).nonzero()[0]
+        height = samples[near] / peak
+        at_peak = near[height >= 0.9995]
+        in_runs = np.count_nonzero(at_peak[2:] - at_peak[:-2] == 2)
+        # A smooth or coarsely quantised crest is flat too, but has as many samples just under.
+        just_under = np.count_nonzero(height >= height[height < 0.99].max(initial=0)) - len(at_peak)
+        if in_runs > 2 and len(at_peak) > 3 * just_under > 0:
+            flat += len(at_peak)
+    return float(flat / len(samples))
+
+
+def has_cutoff(bands: Signal) -> bool:
+    """Whether the spectrum ends in a cliff under 9 kHz, as that of a call does at any rate."""
+    level = 10 * np.log10(bands.mean(axis=0) + SILENCE)
+    first, last = 3250 // _BAND_HZ, 8500 // _BAND_HZ
+    beyond = np.maximum.accumulate(level[::-1])[::-1][first + 3 : last + 3]
+    # A voice too falls steeply after a formant, but onto the microphone's noise, not onto nothing.
+    empty = beyond < level.max() - 65
+    return bool((empty & (level[first : first + len(beyond)] - beyond > 22)).any())
