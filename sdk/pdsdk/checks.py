@@ -88,7 +88,7 @@ def measures(given: Mapping[str, object]) -> dict[str, float]:
         if not lowest <= value <= highest:
             raise InvalidInput(
                 "implausible_measure",
-                f"{name} = {value:g} is implausible: it lies in {lowest:g} to {highest:g} ({unit}).",
+                f"{name} = {value:g} is implausible: expected {lowest:g} to {highest:g} ({unit}).",
             )
     if not values.keys() & CORE_MEASURES:
         raise InvalidInput(

@@ -1,0 +1,178 @@
+"""What was known about a patient at one moment: the only thing that a forecast may look at.
+
+The device fills it from the journal and training from a cohort, through `History.at`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdacoustics.names import CORE_MEASURES
+from pdsdk import times
+from pdsdk.entries import STATES, Examination, Profile, Recording
+from pdsdk.errors import NoForecast
+from pdsdk.scales import SCALES
+
+VOICE_DAYS = 180
+#: Older examinations say nothing that the newer ones do not, and leaving them out bounds the cost.
+EXAMINATION_DAYS = 540
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+#: A recording as features need it: (microseconds, day ordinal, microphone, engine, version of the
+#: definitions, medication timing, the sixteen measures as little-endian doubles, NaN if not taken).
+VoiceRow = tuple[int, int, str, str, int, str, bytes]
+
+
+def voice_row(recording: Recording) -> VoiceRow:
+    values = np.array([recording.measures.get(name, np.nan) for name in CORE_MEASURES], "<f8")
+    return (
+        times.microseconds(recording.at),
+        recording.day.toordinal(),
+        recording.microphone,
+        recording.engine,
+        recording.definitions_version,
+        recording.medication,
+        values.tobytes(),
+    )
+
+
+def is_known(at: datetime, when: date | datetime) -> bool:
+    """Whether an entry made `at` had happened by `when`; a bare date is the end of that day."""
+    return at <= when if isinstance(when, datetime) else at.date() <= when
+
+
+@dataclass(frozen=True)
+class Voice:
+    """The last 180 days' recordings as arrays, oldest first."""
+
+    days_ago: Ints
+    measures: Floats  # (recordings, 16)
+    microphones: tuple[str, ...]
+    engines: frozenset[str]
+    #: Equal where microphone, engine and definitions are: numbers from one instrument.
+    instrument: Ints
+    #: Equal where the medication timing is too: recordings that share a baseline.
+    setting: Ints
+
+    @classmethod
+    def at(cls, rows: Iterable[VoiceRow], when: date | datetime) -> Voice:
+        today = times.day_of(when).toordinal()
+        if isinstance(when, datetime):
+            instant = times.microseconds(when)
+            past = [row for row in rows if row[0] <= instant]
+        else:
+            past = [row for row in rows if row[1] <= today]
+        # Sorted by content, so that not even rounding depends on the order of entry.
+        known = sorted(row for row in past if row[1] > today - VOICE_DAYS)
+        measures = np.frombuffer(b"".join(r[6] for r in known), "<f8")
+        return cls(
+            # Across time zones an earlier instant can carry a later date.
+            days_ago=np.maximum(today - np.array([r[1] for r in known], np.int64), 0),
+            measures=measures.reshape(len(known), len(CORE_MEASURES)),
+            microphones=tuple(r[2] for r in known),
+            engines=frozenset(r[3] for r in known),
+            instrument=_numbered([r[2:5] for r in known]),
+            setting=_numbered([r[2:6] for r in known]),
+        )
+
+    @property
+    def check_ins(self) -> int:
+        """Days on which something was recorded."""
+        return len(set(self.days_ago.tolist()))
+
+    def days_spanned(self, within_days: int) -> int:
+        """How many of the last `within_days` lie between two recordings of the latest setting."""
+        if not len(self.days_ago):
+            return 0
+        days_ago = np.minimum(self.days_ago[self.setting == self.setting[-1]], within_days)
+        return int(days_ago.max() - days_ago.min())
+
+
+@dataclass(frozen=True)
+class History:
+    """A profile, one comparable series of examinations, and the voice."""
+
+    day: int  # ordinal
+    age: int
+    sex: str
+    #: One for each day, oldest first, all in the state and scale of the last.
+    examinations: tuple[Examination, ...]
+    #: Examinations that gave another score than the one used for their day.
+    conflicting: tuple[Examination, ...]
+    examination_days: Ints
+    scores: Floats  # on the original UPDRS
+    voice: Voice
+
+    @classmethod
+    def at(
+        cls,
+        profile: Profile,
+        examinations: Iterable[Examination],
+        rows: Iterable[VoiceRow],
+        when: date | datetime,
+        state: str | None = None,
+    ) -> History:
+        """Raises `NoForecast` if no examination (in `state`) had happened by then."""
+        today = times.day_of(when)
+        known = [e for e in examinations if is_known(e.at, when) and state in (None, e.state)]
+        if not known:
+            which = f" in the '{state}' state" if state else ""
+            raise NoForecast(
+                "no_examination",
+                f"There is no examination{which} on or before {today}. A voice alone cannot give "
+                "a motor score: add an examination. Voice tracking works without one.",
+            )
+        series, conflicting = comparable_series(known)
+        series = [e for e in series[:-1] if (today - e.day).days <= EXAMINATION_DAYS] + series[-1:]
+        return cls(
+            day=today.toordinal(),
+            age=today.year - profile.birth_year,
+            sex=profile.sex,
+            examinations=tuple(series),
+            conflicting=tuple(e for e in conflicting if e.day >= series[0].day),
+            examination_days=np.array([e.day.toordinal() for e in series]),
+            scores=np.array([SCALES[e.scale].to_updrs(e.motor_updrs) for e in series]),
+            voice=Voice.at(rows, when),
+        )
+
+    @property
+    def days_since_examination(self) -> int:
+        return max(self.day - int(self.examination_days[-1]), 0)
+
+
+def comparable_series(
+    examinations: Sequence[Examination],
+) -> tuple[list[Examination], list[Examination]]:
+    """One examination a day in the latest one's state and scale, and those that contradict them.
+
+    Within a day a clinician's score supersedes the patient's; then the later one counts; at the
+    same time of day, OFF before ON, and the higher score.
+    """
+
+    def rank(e: Examination) -> tuple[object, ...]:
+        return e.day, e.source == "clinician", e.at, STATES.index(e.state), e.motor_updrs, e.id
+
+    ranked = sorted(examinations, key=rank)
+    latest = ranked[-1]
+    alike = [e for e in ranked if e.state == latest.state]
+    used = {day: e for day, e in {e.day: e for e in alike}.items() if e.scale == latest.scale}
+    conflicting = [
+        e
+        for e in alike
+        if (winner := used.get(e.day))
+        and (e.source, e.scale) == (winner.source, winner.scale)
+        and e.motor_updrs != winner.motor_updrs
+    ]
+    return list(used.values()), conflicting
+
+
+def _numbered(keys: Sequence[object]) -> Ints:
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
