@@ -1,0 +1,81 @@
+"""A whole journal as one JSON document, and back."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from pdsdk.digest import json_digest
+from pdsdk.entries import KINDS, Entry, Profile
+from pdsdk.errors import InvalidInput
+
+FORMAT = "pdsdk-journal"
+FORMAT_VERSION = 1
+#: A century of daily recordings is under a fifth of this.
+LARGEST_BYTES = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class Archive:
+    id: str
+    profile: Profile
+    entries: list[Entry]
+
+    def write(self, file: Path) -> None:
+        """To a new file that only its owner can read."""
+        content = {
+            "id": self.id,
+            "profile": asdict(self.profile),
+            "entries": [entry.to_dict() for entry in self.entries],
+        }
+        head = {"format": FORMAT, "format_version": FORMAT_VERSION, "sha256": json_digest(content)}
+        try:
+            descriptor = os.open(file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600)
+        except OSError as error:
+            raise InvalidInput(
+                "cannot_export", f"Cannot write {file} ({error.strerror}): choose a new file name."
+            ) from None
+        try:
+            with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
+                stream.write(json.dumps(head | content, indent=1))
+                stream.flush()
+                os.fsync(descriptor)
+        except BaseException:
+            file.unlink()  # half an export must not pass for a backup
+            raise
+
+    @classmethod
+    def read(cls, file: Path) -> Archive:
+        try:
+            if file.stat().st_size > LARGEST_BYTES:
+                raise InvalidInput("export_too_large", f"{file} is over 256 MiB: no export is.")
+            document = json.loads(file.read_bytes())
+            if document["format"] != FORMAT:
+                raise ValueError
+            if document["format_version"] > FORMAT_VERSION:
+                raise InvalidInput(
+                    "export_too_new", f"{file} was written by a later release: upgrade pdsdk."
+                )
+            content = {key: document[key] for key in ("id", "profile", "entries")}
+            if document["sha256"] != json_digest(content):
+                raise InvalidInput(
+                    "export_damaged", f"{file} was damaged or edited after it was exported."
+                )
+            entries = [_entry(**entry) for entry in content["entries"]]
+            return cls(content["id"], Profile.create(**content["profile"]), entries)
+        except OSError as error:
+            raise InvalidInput(
+                "export_not_found", f"Cannot read {file}: {error.strerror}."
+            ) from None
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise InvalidInput(
+                "not_an_export", f"{file} is not a journal export, or it was cut short."
+            ) from None
+
+
+def _entry(kind: str, at: str, **details: Any) -> Entry:
+    return KINDS[kind](at=datetime.fromisoformat(at), **details)

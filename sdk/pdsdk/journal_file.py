@@ -1,0 +1,138 @@
+"""The journal's SQLite file: private, durable, shared safely, and checked before it is used."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pdsdk.errors import JournalError
+
+APPLICATION_ID = int.from_bytes(b"PDjl", "big")
+FORMAT_VERSION = 1
+
+_BUSY_TIMEOUT_S = 60
+# Closing any descriptor of a file drops the whole process's POSIX locks on it, so no thread may
+# connect while another still holds the descriptor that created it.
+_creation = threading.Lock()
+
+
+class JournalFile:
+    """One connection, which threads take in turn. `path=None` is in memory.
+
+    It keeps SQLite's rollback journal, so that between writes the journal is one file to back up.
+    """
+
+    def __init__(self, path: Path | None, *, create: bool) -> None:
+        self.path = path
+        self.name = str(path or "The journal")
+        self._lock = threading.RLock()
+        self._closed = False
+        if path is not None:
+            _ensure_file(path, create)
+        with self._translated():
+            self._connection = sqlite3.connect(
+                f"{path.absolute().as_uri()}?mode=rw" if path else ":memory:",
+                uri=True,
+                timeout=_BUSY_TIMEOUT_S,
+                isolation_level=None,
+                check_same_thread=False,
+            )
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """One consistent view."""
+        with self._transaction("BEGIN") as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """All or nothing, and on disk by the time the block ends."""
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    def is_blank(self) -> bool:
+        """Whether nothing was ever committed here, as after a crash during creation."""
+        with self._lock, self._translated():
+            # EXTRA syncs the folder too, without which a power cut can undo the last commit.
+            self._connection.execute("PRAGMA synchronous = EXTRA")
+            self._connection.execute("PRAGMA fullfsync = ON")  # Apple's fsync stops at the cache
+            self._connection.execute("PRAGMA application_id")  # a read rolls back a crashed write
+        return self.path is None or self.path.stat().st_size == 0
+
+    def check(self, connection: sqlite3.Connection) -> None:
+        """Refuse another program's file, a newer format and broken pages."""
+        if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+            raise JournalError("not_a_journal", f"{self.name} is not a pdsdk journal.")
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT_VERSION:
+            raise JournalError(
+                "journal_too_new",
+                f"{self.name} has format {version}, and this release reads up to "
+                f"{FORMAT_VERSION}: upgrade pdsdk. The file was not changed.",
+            )
+        if version < 1 or connection.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
+            raise self.damaged()
+
+    def make_private(self) -> None:
+        """A copy from a backup may be readable by all. Only its owner can mend that."""
+        if self.path and (mode := self.path.stat().st_mode) & 0o077:
+            with suppress(OSError):
+                self.path.chmod(mode & 0o700)
+
+    def damaged(self) -> JournalError:
+        return JournalError(
+            "journal_damaged",
+            f"{self.name} is damaged, or is not a journal: restore it from a backup or an export. "
+            "The file was not changed.",
+        )
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._connection.close()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+        with self._lock, self._translated():
+            if self._closed:
+                raise JournalError("journal_closed", "The journal is closed: open it again.")
+            with self._connection:
+                self._connection.execute(begin)
+                yield self._connection
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            # Python 3.10 gives SQLite's message but not its code.
+            cause = str(error)
+            if cause == "database is locked":
+                raise JournalError(
+                    "journal_busy",
+                    f"Another program has held {self.name} for {_BUSY_TIMEOUT_S} s: close it.",
+                ) from None
+            if cause.startswith(("unable to open", "disk I/O", "attempt to write", "database or")):
+                raise JournalError(
+                    "journal_unavailable",
+                    f"Cannot use {self.name} ({cause}): check its permissions and the free space.",
+                ) from None
+            raise self.damaged() from None  # the message of the cause may quote stored text
+
+
+def _ensure_file(path: Path, create: bool) -> None:
+    if create:
+        try:
+            with _creation, suppress(FileExistsError):
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        except OSError as error:
+            raise JournalError(
+                "journal_unavailable", f"Cannot create a journal at {path}: {error.strerror}."
+            ) from None
+    if not path.is_file():
+        cause = "is a folder" if path.is_dir() else "does not exist"
+        raise JournalError("journal_not_found", f"{path} {cause}: give the journal's file.")
