@@ -1,0 +1,170 @@
+"""`pdsdk patient`: `pdsdk.Forecaster` from the shell."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pdcli.patient_text import entry_text, forecast_text, trend_text
+from pdsdk import Entry, Forecaster, InvalidInput
+from pdsdk.entries import EVENTS, MEDICATION_TIMINGS, SEXES, SOURCES, STATES
+from pdsdk.scales import SCALES
+
+#: What an action shows: as JSON, and as text.
+Shown = tuple[Any, str]
+Action = Callable[[Forecaster, argparse.Namespace], Shown]
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+
+    def action(name: str, purpose: str, act: Action, dated: bool = True) -> Callable[..., object]:
+        sub = actions.add_parser(name, help=purpose, description=purpose)
+        sub.set_defaults(action=name, act=act, model=None)
+        sub.add_argument("journal", metavar="JOURNAL", help="the patient's file")
+        sub.add_argument("--json", action="store_true", help="print the result as JSON")
+        if dated:
+            sub.add_argument(
+                "--at", metavar="TIME", help="2026-03-20 or 2026-03-20T09:10+01:00 (default: now)"
+            )
+        return sub.add_argument
+
+    def recording_options(add: Callable[..., object]) -> None:
+        add("--medication", metavar="TIMING", help=", ".join(MEDICATION_TIMINGS))
+        add("--microphone", metavar="NAME", help="each microphone has its own baseline")
+
+    add = action("create", "start a journal", _describe, dated=False)
+    add("--birth-year", type=int, required=True, metavar="YEAR")
+    add("--sex", required=True, help=", ".join(SEXES))
+
+    add = action("add-examination", "add a part III motor score", _add_examination)
+    add("score", type=float, metavar="SCORE")
+    add("--scale", required=True, help=", ".join(SCALES))
+    add("--state", default="unknown", help=f"{', '.join(STATES)} (the default)")
+    add("--source", default="clinician", help=f"{' (the default), '.join(SOURCES)}")
+    add("--hoehn-yahr", type=float, metavar="STAGE")
+
+    add = action("add-recording", 'measure a sustained "aah" and add it', _add_recording)
+    add("file", metavar="FILE")
+    recording_options(add)
+
+    add = action("add-measures", "add a recording that was measured elsewhere", _add_measures)
+    add("measures", nargs="+", type=_measure, metavar="NAME=VALUE", help="such as hnr=21.5")
+    recording_options(add)
+
+    add = action("add-event", "note something that may change the score", _add_event)
+    add("event", metavar="EVENT", help=", ".join(EVENTS))
+    add("--note", default="")
+
+    add = action("list", "show the entries and their ids", _list, dated=False)
+    add("--withdrawn", action="store_true", help="include withdrawn entries")
+
+    add = action("withdraw", "take an entry out of every forecast", _withdraw, dated=False)
+    add("id", metavar="ID", help="as `list` shows it")
+
+    add = action("forecast", "forecast the motor score", _forecast)
+    add("--horizon-days", type=int, default=0, metavar="N", help="days ahead (default 0)")
+    add("--state", help="whose examinations to follow (default: the latest one's)")
+    add("--model", metavar="BUNDLE", help="default: the one that ships with pdsdk")
+
+    add = action("trend", "tell whether the voice has moved from its baseline", _trend)
+    add("--microphone", metavar="NAME", help="default: the latest recording's")
+
+    add = action("export", "write the whole journal to a new JSON file", _export, dated=False)
+    add("file", metavar="FILE")
+
+    add = action("restore", "rebuild a journal from an export", _describe, dated=False)
+    add("file", metavar="FILE")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.action == "create":
+        if Path(args.journal).is_file() and Path(args.journal).stat().st_size:
+            # Two patients can share a birth year and a sex.
+            raise InvalidInput("journal_exists", f"{args.journal} exists: name a new file.")
+        patient = Forecaster(birth_year=args.birth_year, sex=args.sex, path=args.journal)
+    elif args.action == "restore":
+        patient = Forecaster.restore(args.file, path=args.journal)
+    else:
+        patient = Forecaster.open(args.journal, model=args.model)
+    with patient:
+        data, text = args.act(patient, args)
+    print(json.dumps(data) if args.json else text)
+    return 0
+
+
+def _describe(patient: Forecaster, args: argparse.Namespace) -> Shown:
+    profile, count = patient.profile, len(patient.entries())
+    return (
+        {"id": patient.id, **asdict(profile), "entries": count},
+        f"{args.journal}: {profile.sex}, born {profile.birth_year}; entries: {count}",
+    )
+
+
+def _add_examination(patient: Forecaster, args: argparse.Namespace) -> Shown:
+    options = _picked(args, "scale", "state", "source", "hoehn_yahr", "at")
+    return _added(patient.add_examination(motor_updrs=args.score, **options))
+
+
+def _add_recording(patient: Forecaster, args: argparse.Namespace) -> Shown:
+    entry = patient.add_recording(args.file, **_picked(args, "at", "medication", "microphone"))
+    for problem in entry.analysis.quality.problems if entry.analysis else ():
+        print(f"note: {problem.advice}", file=sys.stderr)
+    return _added(entry)
+
+
+def _add_measures(patient: Forecaster, args: argparse.Namespace) -> Shown:
+    options = _picked(args, "at", "medication", "microphone")
+    return _added(patient.add_measures(dict(args.measures), **options))
+
+
+def _add_event(patient: Forecaster, args: argparse.Namespace) -> Shown:
+    return _added(patient.add_event(args.event, at=args.at, note=args.note))
+
+
+def _list(patient: Forecaster, args: argparse.Namespace) -> Shown:
+    entries = patient.entries(withdrawn=args.withdrawn)
+    return [e.to_dict() for e in entries], "\n".join(map(entry_text, entries)) or "No entries."
+
+
+def _withdraw(patient: Forecaster, args: argparse.Namespace) -> Shown:
+    entry = patient.withdraw(args.id)
+    return entry.to_dict(), entry_text(entry)
+
+
+def _forecast(patient: Forecaster, args: argparse.Namespace) -> Shown:
+    forecast = patient.forecast(args.horizon_days, at=args.at, state=args.state)
+    return forecast.to_dict(), forecast_text(forecast)
+
+
+def _trend(patient: Forecaster, args: argparse.Namespace) -> Shown:
+    trend = patient.voice_trend(at=args.at, microphone=args.microphone)
+    return trend.to_dict(), trend_text(trend)
+
+
+def _export(patient: Forecaster, args: argparse.Namespace) -> Shown:
+    patient.export(args.file)
+    return {"file": args.file}, f"Wrote {args.file}"
+
+
+def _added(entry: Entry) -> Shown:
+    if entry.withdrawn:
+        print("note: this very entry was withdrawn before, and stays so.", file=sys.stderr)
+    return entry.to_dict(), entry_text(entry)
+
+
+def _picked(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in names}
+
+
+def _measure(text: str) -> tuple[str, float]:
+    name, _, value = text.partition("=")
+    try:
+        return name, float(value)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"write {text!r} as in jitter_local=0.004") from None

@@ -1,0 +1,66 @@
+"""Entries, forecasts and trends as a person reads them in a terminal."""
+
+from __future__ import annotations
+
+import textwrap
+
+from pdsdk import Entry, Event, Examination, Forecast, Recording, VoiceTrend
+from pdsdk.scales import SCALES
+
+_STATES = {"on": ", ON medication", "off": ", OFF medication", "untreated": ", untreated"}
+_SHOWN = (
+    ("jitter_local", "jitter {:.2%}"),
+    ("shimmer_local", "shimmer {:.1%}"),
+    ("hnr", "HNR {:.1f} dB"),
+)
+
+
+def entry_text(entry: Entry) -> str:
+    mark = "  (withdrawn)" if entry.withdrawn else ""
+    return f"{entry.id}  {entry.at:%Y-%m-%d %H:%M}  {entry.kind:11}  {entry_details(entry)}{mark}"
+
+
+def entry_details(entry: Entry) -> str:
+    if isinstance(entry, Examination):
+        score = f"{entry.motor_updrs:g} on {SCALES[entry.scale].title}"
+        return f"{score}{_STATES.get(entry.state, '')}, from the {entry.source}"
+    if isinstance(entry, Recording):
+        return ", ".join(
+            form.format(entry.measures[n]) for n, form in _SHOWN if n in entry.measures
+        )
+    assert isinstance(entry, Event)
+    note = "".join(letter if letter.isprintable() else " " for letter in entry.note)
+    return entry.event.replace("_", " ") + (f": {note}" if note else "")
+
+
+def forecast_text(forecast: Forecast) -> str:
+    """Whole points: an examination has no finer ones, and the interval is many points wide."""
+    last = forecast.last_examination
+    plural = "" if forecast.check_ins == 1 else "s"
+    lines = [
+        f"Forecast for {forecast.date}: about {forecast.value:.0f}, and between {forecast.low:.0f} "
+        f"and {forecast.high:.0f} nine times in ten",
+        f"  Scale             {SCALES[forecast.scale].title}{_STATES.get(forecast.state, '')}; "
+        "higher is worse",
+        f"  Last examination  {last.motor_updrs:g} on {last.day}",
+        f"  Voice             {forecast.check_ins} check-in{plural} in the last 180 days",
+        f"  Model             {forecast.model_version}",
+        "",
+        wrapped(forecast.explanation.text),
+        "",
+        "Keep in mind:",
+        *(wrapped(caveat.text, "  - ") for caveat in forecast.caveats),
+    ]
+    return "\n".join(lines)
+
+
+def trend_text(trend: VoiceTrend) -> str:
+    lines = [wrapped(trend.text)]
+    if trend.weeks:
+        lines += ["", "  week to     recordings  roughness against the baseline"]
+        lines += [f"  {w.last_day}  {w.recordings:10}  {w.index:+6.2f}" for w in trend.weeks]
+    return "\n".join(lines)
+
+
+def wrapped(text: str, bullet: str = "") -> str:
+    return textwrap.fill(text, 80, initial_indent=bullet, subsequent_indent=" " * len(bullet))

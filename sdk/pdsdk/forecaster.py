@@ -1,0 +1,218 @@
+"""One patient's journal and the model that forecasts from it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Final, TypeVar
+
+from pdsdk import audio, checks, times
+from pdsdk.analysis import analyze
+from pdsdk.archive import Archive
+from pdsdk.bundle import Bundle, load_bundle
+from pdsdk.entries import STATES, Entry, Event, Examination, Profile, Recording, audio_identity
+from pdsdk.errors import InvalidInput
+from pdsdk.forecast import Forecast, make_forecast
+from pdsdk.history import History, Voice
+from pdsdk.journal import Journal
+from pdsdk.trend import VoiceTrend, voice_trend
+
+PathLike = str | os.PathLike[str]
+F = TypeVar("F", bound="Forecaster")
+
+_IN_MEMORY: Final[Any] = object()
+
+
+class Forecaster:
+    """Keeps one patient's examinations, recordings and events, and forecasts the motor score.
+
+    `path` is the journal's file, created if it does not exist; leave it out for a journal in
+    memory. `model` is a bundle's folder; the default ships with the package. Threads may share a
+    forecaster, and processes a file.
+
+    Every `at` is a date, a datetime or ISO text, in the host's zone unless it names one, and
+    defaults to now. Every `add_*` is on disk when it returns, and stores nothing if it raises.
+    """
+
+    _journal: Journal
+    _bundle: Bundle | None
+
+    def __init__(
+        self,
+        *,
+        birth_year: int,
+        sex: str,
+        path: PathLike = _IN_MEMORY,
+        model: PathLike | None = None,
+    ) -> None:
+        file = None if path is _IN_MEMORY else _path("path", path)
+        self._attach(file, Profile.create(birth_year, sex), model)
+
+    @classmethod
+    def open(cls: type[F], path: PathLike, *, model: PathLike | None = None) -> F:
+        """A journal that exists; this never creates one."""
+        self = cls.__new__(cls)
+        self._attach(_path("path", path), None, model)
+        return self
+
+    @classmethod
+    def restore(
+        cls: type[F],
+        export: PathLike,
+        *,
+        path: PathLike = _IN_MEMORY,
+        model: PathLike | None = None,
+    ) -> F:
+        """The journal that `export` holds, at a new `path` or merged into its own earlier copy."""
+        archive = Archive.read(_path("export", export))
+        profile = archive.profile
+        self = cls(birth_year=profile.birth_year, sex=profile.sex, path=path, model=model)
+        try:
+            self._journal.merge(archive.id, profile, archive.entries)
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    @property
+    def id(self) -> str:
+        """The journal's UUID."""
+        return self._journal.id
+
+    @property
+    def profile(self) -> Profile:
+        return self._journal.profile
+
+    def add_examination(
+        self,
+        *,
+        motor_updrs: float,
+        scale: str,
+        state: str = "unknown",
+        source: str = "clinician",
+        hoehn_yahr: float | None = None,
+        at: times.When = None,
+    ) -> Examination:
+        """A part III score.
+
+        `scale`: `updrs` (0-108) or `mds-updrs` (0-132). `state`: `on`, `off`, `untreated` or
+        `unknown`. `source`: `clinician`, or `patient` for a score that the patient typed in.
+        """
+        return self._journal.add(
+            Examination.create(
+                motor_updrs=motor_updrs,
+                scale=scale,
+                state=state,
+                source=source,
+                hoehn_yahr=hoehn_yahr,
+                at=at,
+            )
+        )
+
+    def add_recording(
+        self,
+        source: audio.Source,
+        *,
+        sample_rate: int | None = None,
+        at: times.When = None,
+        medication: str | None = None,
+        microphone: str | None = None,
+    ) -> Recording:
+        """Measure a sustained "aah" (a path, bytes, or an array with `sample_rate`).
+
+        The measures are kept and the audio is not. `medication`: `before_dose`, `after_dose`,
+        `other_time`, `not_sure` or `none`. Give each `microphone` its own name, since each has its
+        own baseline. Raises `UnusableRecording` if there is no vowel to measure.
+        """
+        sound = audio.load(source, sample_rate)
+        analysis = analyze(sound)
+        recording = Recording.from_analysis(
+            analysis,
+            audio_id=audio_identity(sound),
+            at=at,
+            microphone=microphone,
+            medication=medication,
+        )
+        return replace(self._journal.add(recording), analysis=analysis)
+
+    def add_measures(
+        self,
+        measures: Mapping[str, float],
+        *,
+        at: times.When = None,
+        medication: str | None = None,
+        microphone: str | None = None,
+    ) -> Recording:
+        """A recording that was measured elsewhere, in the names and units of `pdsdk.analyze`."""
+        recording = Recording.create(measures, at=at, microphone=microphone, medication=medication)
+        return self._journal.add(recording)
+
+    def add_event(self, event: str, *, at: times.When = None, note: str = "") -> Event:
+        """`medication_change`, `deep_brain_stimulation`, `speech_therapy` or `illness`."""
+        return self._journal.add(Event.create(event, note=note, at=at))
+
+    def withdraw(self, entry_id: str) -> Entry:
+        """Take an entry out of every forecast for good: added again, it comes back `.withdrawn`."""
+        return self._journal.withdraw(entry_id)
+
+    def entries(self, *, withdrawn: bool = False) -> list[Entry]:
+        """Oldest first; `withdrawn=True` includes the withdrawn ones."""
+        return [entry for entry in self._journal.entries() if withdrawn or not entry.withdrawn]
+
+    def forecast(
+        self, horizon_days: int = 0, *, at: times.When = None, state: str | None = None
+    ) -> Forecast:
+        """The score `horizon_days` after `at`, from what was known then. Writes nothing.
+
+        A bare date means the end of that day. `state` picks the examinations to follow; the default
+        is the latest one's. Raises `NoForecast` without an examination, or for a date more than
+        about six months after it.
+        """
+        horizon = checks.number("horizon_days", horizon_days)
+        if horizon < 0 or not horizon.is_integer():
+            raise InvalidInput(
+                "invalid_horizon", f"horizon_days cannot be {horizon:g}: give whole days from 0 up."
+            )
+        when = times.read(at)
+        state = None if state is None else checks.choice("state", state, STATES)
+        recent = self._journal.recent(when, state)
+        history = History.at(self.profile, recent.examinations, recent.voice, when, state)
+        self._bundle = self._bundle or load_bundle()
+        return make_forecast(self._bundle, history, recent.events, int(horizon))
+
+    def voice_trend(self, *, at: times.When = None, microphone: str | None = None) -> VoiceTrend:
+        """Whether the voice has moved from its baseline. Needs no examination and no model.
+
+        The default `microphone` is the latest recording's.
+        """
+        when = times.read(at)
+        rows = [row for row in self._journal.recent(when).voice if microphone in (None, row[2])]
+        return voice_trend(Voice.at(rows, when), times.day_of(when))
+
+    def export(self, file: PathLike) -> None:
+        """Write the whole journal to a new JSON file, which `Forecaster.restore` reads."""
+        Archive(self.id, self.profile, self._journal.entries()).write(_path("file", file))
+
+    def close(self) -> None:
+        self._journal.close()
+
+    def __enter__(self: F) -> F:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _attach(self, file: Path | None, profile: Profile | None, model: PathLike | None) -> None:
+        # A caller's bundle is checked at once; ours loads at the first forecast.
+        self._bundle = None if model is None else load_bundle(_path("model", model))
+        self._journal = Journal(file, profile)
+
+
+def _path(name: str, value: object) -> Path:
+    # An unset setting must not quietly become a journal that is lost on exit.
+    if not isinstance(value, str | os.PathLike) or str(value).strip() in ("", ":memory:"):
+        hint = ", or leave it out for a journal in memory" if name == "path" else ""
+        raise InvalidInput("invalid_path", f"{name} cannot be {value!r}: give a location{hint}.")
+    return Path(value).expanduser()
