@@ -1,1 +1,3 @@
 """From a trained checkpoint to a verified bundle."""
+
+import pdsdk  # noqa: F401  (it turns off ONNX Runtime's telemetry, which the modules here load)

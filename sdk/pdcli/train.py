@@ -1,0 +1,49 @@
+"""`pdsdk train`: from a cohort to a bundle."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from pdcli.training_options import add_training_options, cohort_with_notes
+from pdsdk.extras import needs
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_training_options(parser)
+    parser.add_argument(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="BUNDLE",
+        help="a new folder, or a bundle to replace",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    with needs("train", "Training"):
+        from pdexport.bundle_writer import CHECKPOINT, check_destination, write_bundle
+        from pdtrain.jobs import Runner
+        from pdtrain.presets import PRESETS
+        from pdtrain.train import train
+
+    check_destination(args.out)
+    runner = Runner.create(args.device, args.jobs)
+    cohort = cohort_with_notes(args.cohort)
+    manifest = write_bundle(*train(cohort, PRESETS[args.preset], runner, args.seed), args.out)
+
+    data, validation = manifest.training_data, manifest.validation
+    weight = manifest.calibration.weight
+    voice = "lowers the error by more than" if validation.voice_helps else "adds nothing beyond"
+    print(
+        f"Wrote {manifest.model_version} to {args.out}, with {CHECKPOINT}.\n"
+        f"Trained on {data.patients} {'synthetic ' * data.synthetic}patients of {data.name}.\n"
+        f"RMSE at {validation.examinations} held-out examinations, which also chose the weight:\n"
+        f"  carry the last score forward  {validation.carry_forward_rmse:5.2f}\n"
+        f"  anchor, without voice         {validation.anchor_rmse:5.2f}\n"
+        f"  with the whole correction     {validation.unshrunk_rmse:5.2f}\n"
+        f"  with {weight:4.0%} of it, as shipped   {validation.model_rmse:5.2f}\n"
+        f"The voice {voice} chance. `pdsdk evaluate` gives an unbiased estimate.\n"
+        f"INT8 differs from torch by at most {manifest.provenance['int8_worst_drift']:.3f} points."
+    )
+    return 0

@@ -1,0 +1,163 @@
+"""The figures of a cross-validation: as data, and as the tables that people read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pdlab.predictions import Prediction
+from pdlab.scoring import score, score_ablations
+
+TITLES = {
+    "model": "Forecaster",
+    "carry_forward": "Carry the last score forward",
+    "anchor": "Anchor, without voice",
+    "unshrunk": "Anchor + whole DCAN correction",
+    "ridge": "Ridge",
+    "random_forest": "Random forest",
+    "gradient_boosting": "Gradient boosting",
+    "lstm": "Plain LSTM",
+    "previous_row": "Copy the previous row",
+    "previous_check_in": "Copy the previous check-in",
+    "last_slope": "Extend the last slope",
+}
+
+
+@dataclass(frozen=True)
+class TextTable:
+    title: str
+    rows: list[list[str]]  # the first is the header
+
+    def __str__(self) -> str:
+        widths = [max(map(len, column)) for column in zip(*self.rows, strict=True)]
+        lines = (
+            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+            for row in self.rows
+        )
+        return "\n".join([self.title, *lines])
+
+
+def headline(predictions: Sequence[Prediction]) -> list[Prediction]:
+    """Made on the day, from all the recordings."""
+    return [p for p in predictions if not p.horizon and not p.thinned]
+
+
+def summarise(predictions: Sequence[Prediction]) -> dict[str, Any]:
+    """The headline's figures at the top, and the other conditions' beneath their names."""
+    main = headline(predictions)
+    summary = score(main)
+    summary |= {key: summary["models"]["model"][key] for key in ("rmse", "mae")}
+    if not main[0].intervals:
+        return summary
+    whole = [p for p in predictions if not p.thinned]
+    ablated = [p for p in main if p.ablations]
+    return summary | {
+        "coverage": summary["models"]["model"]["coverage"],
+        "voice_helps": summary["model_against"]["anchor"]["ci"][1] < 0,
+        "horizons": {
+            str(horizon): score([p for p in whole if p.horizon == horizon])
+            for horizon in sorted({p.horizon for p in whole} - {0})
+        },
+        "one_recording": score([p for p in predictions if p.thinned and not p.horizon]),
+        "modality_weights": {
+            name: float(np.mean([p.modality_weights[name] for p in main]))
+            for name in main[0].modality_weights
+        },
+        "ablations": score_ablations(ablated) if ablated else None,
+    }
+
+
+def findings(summary: dict[str, Any]) -> Iterator[str]:
+    """What the figures allow one to say."""
+    cohort = summary["cohort"]
+    yield (
+        f"{cohort['name']}: {cohort['patients']} patients, split by patient into "
+        f"{summary['folds']} folds x {summary['repeats']}; preset {summary['preset']}."
+    )
+    if cohort["synthetic"]:
+        yield "The patients are synthetic: this tests the software, and says nothing about people."
+    if summary["protocol"] == "paper":
+        yield (
+            "Paper protocol: the inputs hold interpolated labels, which already contain the next "
+            "examination. It compares with the literature, and says nothing about use on a device."
+        )
+        return
+    low, high = summary["model_against"]["carry_forward"]["ci"]
+    if high < 0:
+        yield "The forecaster beats carrying the last score forward by more than chance."
+    elif low > 0:
+        yield "The forecaster does worse than carrying the last score forward."
+    else:
+        yield "Its difference from carrying the last score forward cannot be told from chance."
+    weights = [choice["weight"] for choice in summary["fold_choices"]]
+    verdict = (
+        "lowers the error by more than"
+        if summary["voice_helps"]
+        else "adds nothing that can be told from"
+    )
+    yield (
+        f"The network's correction, and with it the voice, {verdict} chance. Validation gave it a "
+        f"mean weight of {np.mean(weights):.2f}, and zero in {weights.count(0)} of "
+        f"{len(weights)} folds."
+    )
+
+
+def tables(summary: dict[str, Any]) -> Iterator[TextTable]:
+    paper = summary["protocol"] == "paper"
+    rows = [["", "RMSE", "95% CI", "MAE", "forecaster less this", "95% CI", "p"]]
+    for name, model in summary["models"].items():
+        accuracy = [f"{model['rmse']:.2f}", _span(model["rmse_ci"]), f"{model['mae']:.2f}"]
+        rows.append([TITLES[name], *accuracy, *_comparison(summary["model_against"].get(name))])
+    what = "The next row's label" if paper else "On the day of the examination"
+    yield TextTable(f"{what} (n = {summary['n']}), in points", rows)
+    if paper:
+        return
+
+    conditions = {
+        "On the day": summary,
+        "On the day, one recording a check-in": summary["one_recording"],
+        **{f"{days} days before": figures for days, figures in summary["horizons"].items()},
+    }
+    names = ("model", "anchor", "unshrunk", "carry_forward")
+    rows = [["", "n", "forecaster", "anchor", "whole correction", "carried forward"]]
+    for title, figures in conditions.items():
+        rows.append(
+            [title, str(figures["n"]), *(f"{figures['models'][n]['rmse']:.2f}" for n in names)]
+        )
+    yield TextTable("RMSE by condition", rows)
+
+    rows = [["", "coverage", "95% CI", "width", "score", "carried forward: coverage", "score"]]
+    for title, figures in conditions.items():
+        ours, theirs = (figures["models"][name] for name in ("model", "carry_forward"))
+        rows.append(
+            [
+                title,
+                f"{ours['coverage']:.1%}",
+                _span(ours["coverage_ci"], ".0%"),
+                f"{ours['width']:.1f}",
+                f"{ours['interval_score']:.1f}",
+                f"{theirs['coverage']:.1%}",
+                f"{theirs['interval_score']:.1f}",
+            ]
+        )
+    yield TextTable("The 90% interval (a lower interval score is better)", rows)
+
+    if summary["ablations"]:
+        rows = [["inputs", "RMSE", "this less the anchor", "95% CI", "p"]]
+        for name, figures in summary["ablations"].items():
+            rows.append([name, f"{figures['rmse']:.2f}", *_comparison(figures["against_anchor"])])
+        yield TextTable("Ablations, with the whole correction, on the first repeat", rows)
+
+
+def _comparison(paired: dict[str, Any] | None) -> list[str]:
+    if paired is None:
+        return ["", "", ""]
+    p = "<0.001" if paired["p"] < 0.001 else f"{paired['p']:.3f}"
+    return [f"{paired['rmse_difference']:+.2f}", _span(paired["ci"], "+.2f"), p]
+
+
+def _span(edges: Sequence[float], style: str = ".2f") -> str:
+    return f"{edges[0]:{style}} to {edges[1]:{style}}"

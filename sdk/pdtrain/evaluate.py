@@ -1,0 +1,57 @@
+"""Cross-validates the forecaster under either protocol."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from pdlab.cohort import Cohort
+from pdlab.evaluation_summary import summarise
+from pdlab.predictions import Prediction
+from pdtrain import examinations_protocol, mpnet, paper_protocol
+from pdtrain.jobs import Runner
+from pdtrain.presets import Preset
+from pdtrain.student import Student
+
+
+def evaluate(
+    cohort: Cohort,
+    preset: Preset,
+    runner: Runner,
+    *,
+    protocol: str = "examinations",
+    repeats: int = 8,
+    seed: int = 0,
+    text: str = "student",
+    ablations: bool = False,
+) -> tuple[dict[str, Any], list[Prediction]]:
+    """The summary and the held-out predictions. `text` is `student` or `mpnet`."""
+    start = time.monotonic()
+    embed = mpnet.embed if text == "mpnet" else Student.shipped().embed
+    choices: list[dict[str, Any]] = []
+    if protocol == "paper":
+        predictions = paper_protocol.cross_validate(
+            cohort, preset, runner, embed, repeats=repeats, seed=seed
+        )
+    else:
+        predictions, choices = examinations_protocol.cross_validate(
+            cohort, preset, runner, embed, repeats=repeats, seed=seed, ablations=ablations
+        )
+    return {
+        "protocol": protocol,
+        "cohort": {
+            "name": cohort.name,
+            "credit": cohort.credit,
+            "synthetic": cohort.synthetic,
+            "patients": len({p.patient for p in predictions}),
+        },
+        "preset": preset.name,
+        "text": text,
+        "device": runner.device,
+        "folds": examinations_protocol.FOLDS,
+        "repeats": repeats,
+        "seed": seed,
+        **summarise(predictions),
+        "fold_choices": choices,
+        "seconds": round(time.monotonic() - start, 1),
+    }, predictions

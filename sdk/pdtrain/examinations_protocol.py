@@ -1,0 +1,146 @@
+"""The `examinations` protocol: each real follow-up score, from what a device knew before it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pdlab.cohort import Cohort
+from pdlab.predictions import Prediction
+from pdsdk.calibration import Calibration
+from pdsdk.history import Floats
+from pdsdk.runtime import MODALITIES
+from pdsdk.scales import SCALES
+from pdtrain import recipe
+from pdtrain.baselines import BaselineJob, fit_baselines
+from pdtrain.calibrating import conformal_quantile
+from pdtrain.jobs import Runner
+from pdtrain.presets import ABLATIONS, Preset
+from pdtrain.recipe import Fitted, Material, NetworkJob
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class _Fold:
+    repeat: int
+    number: int
+    held_out: tuple[int, ...]
+    networks: list[NetworkJob]
+    ablations: list[NetworkJob]
+    baselines: BaselineJob
+
+
+def cross_validate(
+    cohort: Cohort,
+    preset: Preset,
+    runner: Runner,
+    embed: recipe.Embed,
+    *,
+    repeats: int,
+    seed: int = 0,
+    ablations: bool = False,
+) -> tuple[list[Prediction], list[dict[str, Any]]]:
+    """Held-out predictions, and what each fold chose. Repeat r splits patients by `seed + r`."""
+    material = Material.of(cohort, embed, seed)
+    folds = []
+    for repeat in range(repeats):
+        for number, (kept, out) in enumerate(recipe.folds(material.patients, FOLDS, seed + repeat)):
+            networks = recipe.plan(cohort, material, kept, preset, (seed + repeat) * FOLDS + number)
+            ablated = [
+                replace(networks[0], preset=replace(preset, modalities=modalities))
+                for modalities in (ABLATIONS if ablations and not repeat else ())
+            ]
+            baselines = BaselineJob(kept, networks[0].seed)
+            folds.append(_Fold(repeat, number, out, networks, ablated, baselines))
+
+    jobs: list[NetworkJob | BaselineJob] = [
+        job for fold in folds for job in (*fold.networks, *fold.ablations, fold.baselines)
+    ]
+    results = iter(runner.run(_work, material, jobs))
+    predictions: list[Prediction] = []
+    choices = []
+    for fold in folds:
+        fitted = [next(results) for _ in fold.networks]
+        ablated_fits = {"+".join(job.preset.modalities): next(results) for job in fold.ablations}
+        calibration, _ = recipe.conclude(material, fold.networks, fitted)
+        predictions += _predictions(
+            cohort, material, fold, calibration, fitted[0], ablated_fits, next(results)
+        )
+        choices.append({"repeat": fold.repeat, "fold": fold.number, "weight": calibration.weight})
+    return predictions, choices
+
+
+def _work(material: Material, job: NetworkJob | BaselineJob, device: str) -> Any:
+    if isinstance(job, BaselineJob):
+        return fit_baselines(material, job, device)
+    return recipe.fit(material, job, device)
+
+
+def _predictions(
+    cohort: Cohort,
+    material: Material,
+    fold: _Fold,
+    calibration: Calibration,
+    fitted: Fitted,
+    ablated: dict[str, Fitted],
+    changes: dict[str, Floats],
+) -> Iterator[Prediction]:
+    carried_width = _carry_forward_half_width(material, fold.baselines.patients)
+    unshrunk, anchor_only = replace(calibration, weight=1.0), replace(calibration, weight=0.0)
+    for row, case in enumerate(material.examinations.cases):
+        if case.patient not in fold.held_out or case.examination is None:
+            continue
+        footing, scale = case.footing, SCALES[case.examination.scale]
+        last = scale.from_updrs(footing.scores[-1])
+        value, low, high = calibration.interval(footing, fitted.corrections[row], scale)
+        patient = cohort.patients[case.patient]
+        yield Prediction(
+            repeat=fold.repeat,
+            fold=fold.number,
+            patient=patient.id,
+            day=round(
+                (case.examination.at - patient.examinations[0].at).total_seconds() / 86400, 4
+            ),
+            horizon=case.horizon,
+            thinned=case.thinned,
+            actual=case.examination.motor_updrs,
+            values={
+                "model": value,
+                "carry_forward": last,
+                "anchor": anchor_only.interval(footing, 0.0, scale)[0],
+                "unshrunk": unshrunk.interval(footing, fitted.corrections[row], scale)[0],
+                **{n: scale.clip(last + scale.slope * float(c[row])) for n, c in changes.items()},
+            },
+            intervals={
+                "model": (low, high),
+                "carry_forward": (
+                    scale.clip(last - scale.slope * carried_width[case.horizon]),
+                    scale.clip(last + scale.slope * carried_width[case.horizon]),
+                ),
+            },
+            ablations={
+                name: unshrunk.interval(footing, fit.corrections[row], scale)[0]
+                for name, fit in (ablated | {"all": fitted} if ablated else {}).items()
+            },
+            modality_weights=dict(
+                zip(MODALITIES, fitted.modality_weights[row].tolist(), strict=True)
+            ),
+        )
+
+
+def _carry_forward_half_width(material: Material, patients: Sequence[int]) -> dict[int, float]:
+    """For each horizon, by the same conformal rule as the model's, on the training patients."""
+    cases = [case for case in material.examinations.cases if not case.thinned]
+    errors = np.array([case.target - case.footing.scores[-1] for case in cases])
+    horizons = np.array([case.horizon for case in cases])
+    known = np.isin([case.patient for case in cases], patients)
+    widths = {}
+    for horizon in set(horizons.tolist()):
+        alike = known & (horizons == horizon)
+        sample = errors[alike if alike.any() else known]
+        widths[horizon] = conformal_quantile(sample, len(sample))
+    return widths

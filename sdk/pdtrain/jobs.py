@@ -1,0 +1,77 @@
+"""Runs independent jobs on every core, and picks up an interrupted run where it stopped."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import joblib
+import platformdirs
+import torch
+
+from pdlab.progress import progress
+from pdsdk.errors import InvalidInput
+from pdsdk.version import VERSION
+
+Shared = TypeVar("Shared")
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+#: Processes take turns on a GPU; beyond a few, more only hold memory.
+_GPU_WORKERS = 4
+
+
+@dataclass(frozen=True)
+class Runner:
+    device: str
+    workers: int
+
+    @classmethod
+    def create(cls, device: str = "auto", workers: int | None = None) -> Runner:
+        if device == "auto":
+            device = "cuda" if torch.cuda.is_available() else "cpu"
+        if device == "cuda" and not torch.cuda.is_available():
+            raise InvalidInput("no_gpu", "torch finds no CUDA GPU here: use the cpu device.")
+        cores = joblib.cpu_count()
+        return cls(device, workers or (min(cores, _GPU_WORKERS) if device == "cuda" else cores))
+
+    def run(
+        self, work: Callable[[Shared, Job, str], Result], shared: Shared, jobs: Sequence[Job]
+    ) -> list[Result]:
+        """`work(shared, job, device)` for each job.
+
+        Finished jobs wait in a private folder named for the data and settings, which goes once all
+        are done.
+        """
+        name = joblib.hash((VERSION, work.__qualname__, self.device, shared, jobs))
+        folder = platformdirs.user_cache_path("pdsdk") / "runs" / name
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        files = [folder / str(number) for number in range(len(jobs))]
+        results = {file: joblib.load(file) for file in files if file.exists()}
+        waiting = [(f, job) for f, job in zip(files, jobs, strict=True) if f not in results]
+        parallel = joblib.Parallel(self.workers, batch_size=1, return_as="generator_unordered")
+        done = parallel(joblib.delayed(_one)(work, shared, *w, self.device) for w in waiting)
+        label = f"Training (resumed after {len(results)})" if results else "Training"
+        for _ in progress(waiting, label, "models"):
+            file, results[file] = next(done)
+            partial = file.with_suffix(f".{os.getpid()}")
+            folder.mkdir(mode=0o700, exist_ok=True)  # an identical run may just have removed it
+            joblib.dump(results[file], partial)
+            partial.replace(file)
+        next(done, None)
+        shutil.rmtree(folder, ignore_errors=True)
+        return [results[file] for file in files]
+
+
+def _one(work: Callable[..., Any], shared: object, file: Path, job: object, device: str) -> Any:
+    # One thread is fastest at this size, and makes results independent of the number of workers.
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        return file, work(shared, job, device)
+    finally:
+        torch.set_num_threads(threads)

@@ -1,0 +1,51 @@
+"""A ridge regression beside the deep network: our one addition to the paper's figure.
+
+A cohort holds about a hundred real examinations. From so few, the deep network learns its patients
+by heart before it learns a plain slope; so the slope is solved for, and it learns the rest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+
+from pdsdk.features import LAYOUT
+
+_FEATURES = {
+    "voice": [name for name in LAYOUT["voice"] if name.endswith(".mean3")],
+    "clinical": ["score_lag1", "score_delta"],
+}
+_HORIZON = LAYOUT["clinical"].index("days_to_forecast")
+_PENALTY = 0.5
+
+
+class Shortcut(nn.Module):
+    """Linear in the latest step's scaled features, with slopes that change with the horizon."""
+
+    slopes: Tensor
+
+    def __init__(self, modalities: Sequence[str]) -> None:
+        super().__init__()
+        self.columns = {
+            name: [LAYOUT[name].index(feature) for feature in features]
+            for name, features in _FEATURES.items()
+            if name in modalities
+        }
+        self.register_buffer("slopes", torch.zeros(2 * sum(map(len, self.columns.values()))))
+
+    def fit(
+        self, scaled: Mapping[str, Tensor], targets: Tensor, ramps: Tensor, importance: Tensor
+    ) -> None:
+        design = self._design(scaled) * ramps[:, None]
+        weighted = design.T * importance / importance.sum()
+        penalty = _PENALTY * torch.eye(len(self.slopes), device=design.device)
+        self.slopes.copy_(torch.linalg.solve(weighted @ design + penalty, weighted @ targets))
+
+    def forward(self, scaled: Mapping[str, Tensor]) -> Tensor:
+        return (self._design(scaled) * self.slopes).sum(1)
+
+    def _design(self, scaled: Mapping[str, Tensor]) -> Tensor:
+        latest = torch.cat([scaled[name][:, -1][:, c] for name, c in self.columns.items()], 1)
+        return torch.cat([latest, latest * scaled["clinical"][:, -1, _HORIZON, None]], 1)

@@ -1,0 +1,52 @@
+"""Trains the forecaster on a whole cohort."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pdlab.cohort import Cohort, Patient
+from pdsdk.features import LAYOUT, Inputs
+from pdsdk.manifest import TrainingData
+from pdtrain import recipe
+from pdtrain.checkpoint import Checkpoint
+from pdtrain.dcan import Dcan
+from pdtrain.jobs import Runner
+from pdtrain.presets import Preset
+from pdtrain.student import Student
+
+
+def train(
+    cohort: Cohort, preset: Preset, runner: Runner, seed: int = 0
+) -> tuple[Checkpoint, Inputs]:
+    """The forecaster, and the cohort's windows at its examinations, to check an export on."""
+    student = Student.shipped()
+    material = recipe.Material.of(cohort, student.embed, seed)
+    jobs = recipe.plan(cohort, material, material.patients, preset, seed)
+    jobs[0] = replace(jobs[0], keep_weights=True)
+    fitted = runner.run(recipe.fit, material, jobs)
+    network = Dcan(preset.hidden, preset.modalities)
+    network.load_state_dict(fitted[0].weights or {})
+    calibration, validation = recipe.conclude(material, jobs, fitted)
+    data = describe(cohort, [cohort.patients[p] for p in material.patients])
+    checkpoint = Checkpoint(network.eval(), student, preset, seed, calibration, validation, data)
+    return checkpoint, {name: material.examinations.inputs[name] for name in LAYOUT}
+
+
+def describe(cohort: Cohort, patients: Sequence[Patient]) -> TrainingData:
+    examinations = [e for patient in patients for e in patient.examinations]
+    ages = [e.day.year - p.profile.birth_year for p in patients for e in p.examinations]
+    return TrainingData(
+        name=cohort.name,
+        credit=cohort.credit,
+        synthetic=cohort.synthetic,
+        patients=len(patients),
+        examinations=len(examinations),
+        recordings=sum(len(patient.recordings) for patient in patients),
+        youngest=min(ages),
+        oldest=max(ages),
+        sexes=sorted({patient.profile.sex for patient in patients}),
+        scales=sorted({e.scale for e in examinations}),
+        states=sorted({e.state for e in examinations}),
+        engines=sorted({r.engine for patient in patients for r in patient.recordings}),
+    )
