@@ -20,7 +20,7 @@ _TRACE = 0.002
 
 
 def hum_frames(pitch: Pitch) -> Flags:
-    """The frames in which mains hum fills the pauses, perhaps at the very pitch of a man's voice."""
+    """Where mains hum fills the pauses, perhaps at the very pitch of a man's voice."""
     level = pitch.spectra.level_db
     floor = quantile(np.maximum(level, level.max() - 80), 0.1)
     quiet = level < min(floor + 4, level.max() - 12)

@@ -19,7 +19,7 @@ FLOOR_HZ = 75.0
 #: A lower floor needs a longer window, so it is used only for a voice that lies under the usual.
 LOW_FLOOR_HZ = 50.0
 CEILING_HZ = 600.0
-PERIODS_PER_WINDOW = 3
+WINDOW_S, LOW_WINDOW_S = 0.04, 0.08
 VOICING_THRESHOLD = 0.45
 
 _OCTAVE_COST = 0.01
@@ -48,13 +48,13 @@ class Pitch:
 
 def track_pitch(samples: Signal, rate: int) -> Pitch:
     """Follow F0 from 75 to 600 Hz, or from 50 Hz when the voice is that low."""
-    pitch, deeper = _track(samples, rate, FLOOR_HZ)
+    pitch, deeper = _track(samples, rate, FLOOR_HZ, WINDOW_S)
     energy = pitch.spectra.energy
     share = energy[deeper].sum() / (energy.sum() + SILENCE)
     # A rough voice at twice the pitch also repeats better down there, but only now and then.
     borderline = share > 0.1 and energy[pitch.f0_hz < 1.2 * FLOOR_HZ].sum() > 0.7 * energy.sum()
     if share > 0.7 or borderline:
-        return _track(samples, rate, LOW_FLOOR_HZ)[0]
+        return _track(samples, rate, LOW_FLOOR_HZ, LOW_WINDOW_S)[0]
     return pitch
 
 
@@ -90,9 +90,9 @@ def harmonics_to_noise_db(share: Floats) -> float:
     return float(10 * np.log10(share / (1 - share)).mean())
 
 
-def _track(samples: Signal, rate: int, floor_hz: float) -> tuple[Pitch, Flags]:
+def _track(samples: Signal, rate: int, floor_hz: float, window_s: float) -> tuple[Pitch, Flags]:
     """Also says which frames repeat clearly better at a period under the floor."""
-    spectra = short_time_spectra(samples, rate, PERIODS_PER_WINDOW / floor_hz)
+    spectra = short_time_spectra(samples, rate, window_s)
     count = len(spectra.starts)
     f0, strength = np.ones((2, _CANDIDATES + 1, count), np.float32)
     below = np.empty(count, np.float32)
@@ -103,7 +103,7 @@ def _track(samples: Signal, rate: int, floor_hz: float) -> tuple[Pitch, Flags]:
     strength[0] = VOICING_THRESHOLD
     path = _best_path(np.log2(f0), strength)
     chosen = np.where(path > 0, f0[path, np.arange(count)], 0).astype(np.float64)
-    return Pitch(spectra, chosen, periodicity), below > np.maximum(periodicity + 0.15, 0.7)
+    return Pitch(spectra, chosen, periodicity), below > np.maximum(periodicity + 0.15, 0.5)
 
 
 def _candidates(spectra: Spectra, floor_hz: float) -> tuple[Floats, Floats, Floats]:

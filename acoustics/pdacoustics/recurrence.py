@@ -76,11 +76,12 @@ def _return_times(samples: Signal, count: int) -> Indices:
     passed = _FIRST_WORDS * _PER_WORD
     _clear_first(near, skipped.take(waiting) - passed)
     _try_candidates(points, near, waiting, base.take(waiting) + passed, returned)
-    return np.minimum(returned - origin, _NEVER)
+    times: Indices = np.minimum(returned - origin, _NEVER)
+    return times
 
 
 def _earliest_returns(padded: Signal, count: int) -> Indices:
-    """For each point, a lag by which the path has left its ball, and before which it is not back."""
+    """For each point: a lag by which it has left its ball and before which it is not back."""
     stays, not_back = np.ones((2, count), bool)
     earliest = np.ones(count, np.uint8)
     lag = 1

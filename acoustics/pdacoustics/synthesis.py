@@ -61,7 +61,11 @@ def synthesize(
     times = np.arange(round(duration_s * sample_rate)) / sample_rate
     pulse = np.maximum(np.searchsorted(onsets, times, side="right") - 1, 0)
     age = np.maximum(times - onsets[pulse], 0).astype(np.float32)
-    voice = amplitudes[pulse] * _pulse(age, _RING / f0_hz, sample_rate)
+    ring_s = _RING / f0_hz
+    ringing, envelope = _pulse(age, ring_s, sample_rate)
+    # A pulse with a mean of its own would leave an offset between pulses, and bias shimmer.
+    one, its_envelope = _pulse(np.linspace(0, ring_s, 500), ring_s, sample_rate)
+    voice = amplitudes[pulse] * envelope * (ringing - np.average(one, weights=its_envelope))
     voice += random.standard_normal(len(voice)) * voice.std() * 10 ** (-hnr_db / 20)
     result: Floats = voice * (_PEAK / np.abs(voice).max())
     return result
@@ -75,8 +79,8 @@ def _perturbed(random: np.random.Generator, count: int, local: float) -> Floats:
     return result
 
 
-def _pulse(age: Floats, ring_s: float, sample_rate: int) -> Floats:
-    """The vocal tract's answer to one glottal closure, `age` seconds later."""
+def _pulse(age: Floats, ring_s: float, sample_rate: int) -> tuple[Floats, Floats]:
+    """The vocal tract's answer to one glottal closure, `age` seconds later, and its envelope."""
     ringing = sum(
         0.5**number * np.exp(-math.pi * bandwidth * age) * np.sin(2 * math.pi * centre * age)
         for number, (centre, bandwidth) in enumerate(_FORMANTS)
@@ -86,5 +90,4 @@ def _pulse(age: Floats, ring_s: float, sample_rate: int) -> Floats:
     fall = np.cos(math.pi / 2 * np.minimum(age / ring_s, 1) ** 2) ** 2
     # The flow of air itself, one slow wave, gives the fundamental its strength.
     flow = 0.25 * np.sin(2 * math.pi * age / ring_s)
-    result: Floats = (ringing + flow) * rise * fall
-    return result
+    return ringing + flow, rise * fall

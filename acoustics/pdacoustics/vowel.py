@@ -23,8 +23,12 @@ _LONGEST_BREAK = 100
 _COUGH_DB = 10
 #: A sound this far under the voice, at another pitch, is something else in the room.
 _BACKGROUND_DB = 12
-#: The ends are cut where they lie under the first figure, and a little where under the second.
-_FADED_DB, _FADING_DB, _MOST_FADING = 15, 4, 0.12
+#: The ends are always cut where they lie this far under the voice.
+_FADED_DB = 15
+#: They are cut further, by these shares at most, while this far under it or changing this fast.
+_MOST_ONSET, _MOST_FADE, _MOST_SOFT = 0.08, 0.3, 0.1
+_FADING_DB = 4
+_RISE, _RISE_DB = 15, 0.8
 #: A frame this near an edge still has the edge in its window.
 _EDGE = 3
 #: Hoarse sound that is too irregular to track still repeats better than breath does.
@@ -106,12 +110,30 @@ def _main_sound(sounds: list[Sound]) -> Sound:
 def _steady_part(sound: Sound, pitch: Pitch) -> slice:
     """The sound's frames, less its onset and its fading end."""
     level = pitch.spectra.level_db[sound.start : sound.stop] - sound.level_db
-    audible, full = (level > -_FADED_DB).nonzero()[0], (level > -_FADING_DB).nonzero()[0]
-    allowance = int(_MOST_FADING * (audible[-1] - audible[0]))
-    start = sound.start + int(min(full[0], audible[0] + allowance))
-    stop = sound.start + int(max(full[-1], audible[-1] - allowance)) + 1
-    edge = min(_EDGE, (stop - start) // 20)
-    return slice(start + edge * (start > 0), stop - edge * (stop < len(pitch.f0_hz)))
+    audible = (level > -_FADED_DB).nonzero()[0]
+    level = level[audible[0] : audible[-1] + 1]
+    start, stop = sound.start + int(audible[0]), sound.start + int(audible[-1]) + 1
+    # A file that begins or ends at the voice's full level has had that end cut already.
+    rises = start > _EDGE or level[0] < -2 * _FADING_DB
+    fades = stop < len(pitch.f0_hz) - _EDGE or level[-1] < -2 * _FADING_DB
+    return slice(
+        start + (_slope(level, _MOST_ONSET) if rises else 0),
+        stop - (_slope(level[::-1], _MOST_FADE) if fades else 0),
+    )
+
+
+def _slope(level: Floats, most: float) -> int:
+    """How many of the first frames lie under the voice's level or are still rising to it."""
+    limit = int(most * len(level))
+    head, later = level[:limit], level[min(_RISE, limit) :][:limit]
+    # A slow loss of loudness is a symptom, so being soft alone costs only the outermost frames.
+    soft = (head < -_FADING_DB) & (np.arange(limit) < _MOST_SOFT * len(level))
+    settled = ~soft & (later - head < _RISE_DB)
+    if not settled.any():
+        return limit
+    # The rise drops under the threshold before it is over, and the more so the slower it is.
+    rising = int(settled.argmax())
+    return min(rising + min(rising // 2, _RISE) + _EDGE, limit)
 
 
 def _notes(pitch: Pitch) -> list[_Note]:
@@ -132,7 +154,7 @@ def _joined(first: _Note, second: _Note, level: Floats) -> bool:
     between = level[first.stop : second.start]
     softer, louder = sorted((first.level_db, second.level_db))
     interrupted = (between < softer - _PAUSE_DB) | (between > louder + _COUGH_DB)
-    return len(between) <= _LONGEST_BREAK and np.count_nonzero(interrupted) < _PAUSE
+    return len(between) <= _LONGEST_BREAK and int(interrupted.sum()) < _PAUSE
 
 
 def _without_background(notes: list[_Note]) -> list[_Note]:
