@@ -4,17 +4,26 @@ from __future__ import annotations
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
+from datetime import datetime
+from itertools import starmap
 from pathlib import Path
 
 from pdlab.entry_columns import has_measures, read_measures
 from pdlab.progress import progress
 from pdlab.tables import Table
 from pdsdk import checks
+from pdsdk.analysis import analyze
+from pdsdk.audio import load
 from pdsdk.entries import MEDICATION_TIMINGS, Recording, audio_identity
 from pdsdk.errors import InvalidInput, UnusableRecording
 
 _ROWS_NAMED = 10
+#: Fewer files are done before worker processes would have started.
+_FILES_WORTH_WORKERS = 50
+#: File, time, microphone, medication.
+_AudioRow = tuple[Path, datetime, str, str]
 
 
 def read_recordings(table: Table, folder: Path) -> dict[int, Recording]:
@@ -28,7 +37,7 @@ def read_recordings(table: Table, folder: Path) -> dict[int, Recording]:
     microphones, medications = table.texts("microphone"), table.words("medication")
     engines, versions = table.texts("engine"), table.optional_numbers("definitions_version")
     recordings: dict[int, Recording] = {}
-    audio: dict[int, Path] = {}
+    audio: dict[int, _AudioRow] = {}
     left_out = defaultdict(list)
     for index, measures in enumerate(progress(read_measures(table), "Checking", "recordings")):
         with table.blaming(index):
@@ -44,31 +53,50 @@ def read_recordings(table: Table, folder: Path) -> dict[int, Recording]:
                 )
                 recordings[index] = _measured_by(recording, engines[index], versions[index])
             elif files[index]:
-                audio[index] = _audio_path(folder, files[index])
+                path = _audio_path(folder, files[index])
+                audio[index] = path, moments[index], microphones[index], medications[index]
             else:
                 left_out["no measures and no file"].append(index)
 
-    for index, path in progress(audio.items(), "Analysing", "files"):
-        import pdacoustics
-        from pdsdk.audio import load
-
-        try:
-            sound = load(path)
-            recordings[index] = Recording.from_analysis(
-                pdacoustics.analyze(sound.samples, sound.sample_rate, lossy=sound.lossy),
-                audio_id=audio_identity(sound),
-                at=moments[index],
-                microphone=microphones[index],
-                medication=medications[index],
-            )
-        except (InvalidInput, UnusableRecording) as error:
-            left_out[f"unusable audio ({error.code})"].append(index)
+    for index, result in zip(progress(audio, "Analysing", "files"), _analyse(audio), strict=True):
+        if isinstance(result, Recording):
+            recordings[index] = result
+        else:
+            left_out[f"unusable audio ({result})"].append(index)
 
     for cause, indices in left_out.items():
         rows = ", ".join(str(table.row_numbers[index]) for index in indices[:_ROWS_NAMED])
         more = f" and {len(indices) - _ROWS_NAMED} more" if len(indices) > _ROWS_NAMED else ""
         table.notes.append(f"{table.name}: left out for {cause}: row {rows}{more}.")
     return dict(sorted(recordings.items()))
+
+
+def _analyse(rows: dict[int, _AudioRow]) -> Iterable[Recording | str]:
+    if len(rows) < _FILES_WORTH_WORKERS:
+        return starmap(_from_audio, rows.values())
+    import joblib
+
+    parallel = joblib.Parallel(-1, return_as="generator")
+    results: Iterable[Recording | str] = parallel(
+        starmap(joblib.delayed(_from_audio), rows.values())
+    )
+    return results
+
+
+def _from_audio(path: Path, at: datetime, microphone: str, medication: str) -> Recording | str:
+    """The entry that a journal would make of the file, or the code of why it would not."""
+    try:
+        sound = load(path)
+        recording = Recording.from_analysis(
+            analyze(sound),
+            audio_id=audio_identity(sound),
+            at=at,
+            microphone=microphone,
+            medication=medication,
+        )
+    except (InvalidInput, UnusableRecording) as error:
+        return error.code
+    return replace(recording, analysis=None)
 
 
 def _measured_by(recording: Recording, engine: str, version: float | None) -> Recording:
@@ -90,7 +118,7 @@ def _audio_path(folder: Path, name: str) -> Path:
     for form in ("NFC", "NFD"):
         path = folder / unicodedata.normalize(form, name).replace("\\", "/")
         if path.is_file():
-            return path
+            return path.absolute()  # a worker may have another working folder
     raise InvalidInput(
         "file_not_found", f"file {name!r} does not exist: give its path from the cohort's folder."
     )

@@ -12,7 +12,7 @@ import pytest
 import soundfile
 
 from pdacoustics.synthesis import synthesize
-from pdlab import cohort_writing
+from pdlab import cohort_recordings, cohort_writing
 from pdlab.cohort import Cohort, Patient
 from pdlab.cohort_source import read_cohort
 from pdlab.cohort_writing import write_cohort
@@ -191,7 +191,11 @@ def test_a_path_wins_over_a_word(folder, monkeypatch):
     assert read_cohort("simulated").patients == PATIENTS
 
 
-def test_audio_is_analysed_and_what_is_unusable_is_noted(folder, tmp_path):
+@pytest.mark.parametrize("files_worth_workers", [50, 2])
+def test_audio_is_analysed_and_what_is_unusable_is_noted(
+    folder, tmp_path, monkeypatch, files_worth_workers
+):
+    monkeypatch.setattr(cohort_recordings, "_FILES_WORTH_WORKERS", files_worth_workers)
     path = folder()
     (path / "audio").mkdir()
     vowel = synthesize(sample_rate=16_000)
