@@ -25,3 +25,11 @@ UCI_COLUMNS = {
 
 CORE_MEASURES = tuple(UCI_COLUMNS)
 MEASURES = (*CORE_MEASURES, "f0_mean", "f0_min", "f0_max", "cpps")
+
+#: Empty for a pure number.
+UNITS = {
+    **{name: "fraction" if name.startswith(("jitter", "shimmer")) else "" for name in MEASURES},
+    "jitter_abs": "s",
+    **dict.fromkeys(("shimmer_db", "hnr", "cpps"), "dB"),
+    **dict.fromkeys(("f0_mean", "f0_min", "f0_max"), "Hz"),
+}

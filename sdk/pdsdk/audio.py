@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
@@ -20,9 +21,17 @@ from pdsdk.extras import needs
 #: libsndfile's names for plain samples. FLAC reports these too.
 _LOSSLESS = ("PCM_", "FLOAT", "DOUBLE", "ALAC_")
 #: libsndfile reads what is left of a cut file, and tells of the loss only in its log.
-_SHORT_CHUNK = re.compile(r"^\s*(?:data|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)", re.M)
+_SHORT_CHUNK = re.compile(r"^ *(?:data|SSND|riff|Riff size) *: (\d+) \(should be (\d+)\)", re.M)
+_SHORT_OGG = re.compile(r"lacks an end-of-stream bit\.\n.*Junk after|ended unexpectedly")
 #: A recorder that writes to a pipe cannot know the length, and declares about 2 or 4 GiB.
 _UNKNOWN_LENGTH = 0x7FFF0000
+#: libsndfile's count of frames for a FLAC that was written so.
+_UNKNOWN_FRAMES = 2**63 - 1
+#: A compressed file may decode to a little less than it declares, but no less than this share.
+_WHOLE = 0.95
+#: No header alone is this long.
+_HEADER_BYTES = 8192
+_TAG_BYTES = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +71,11 @@ def _load(source: Source, sample_rate: int | None) -> Audio:
     if isinstance(source, str | os.PathLike):
         with _open(Path(source)) as file:
             return _decode(file)
+    if not isinstance(source, Sequence) and not hasattr(source, "__array__"):
+        raise InvalidInput(
+            "invalid_source",
+            f"A {type(source).__name__} is not a recording: give a path, bytes or an array.",
+        )
     samples = mono(source)
     if sample_rate is None:
         raise InvalidInput(
@@ -77,7 +91,7 @@ def _open(path: Path) -> BinaryIO:
         if path.exists() and not path.is_file():  # opening a pipe could wait for ever
             raise InvalidInput("not_a_file", f"{path} is not a regular file: name a recording.")
         return path.open("rb")
-    except FileNotFoundError:
+    except (FileNotFoundError, ValueError):  # the latter for a name that no file can have
         raise InvalidInput("file_not_found", f"There is no file {path}: check the path.") from None
     except OSError as error:
         raise InvalidInput(
@@ -88,8 +102,12 @@ def _open(path: Path) -> BinaryIO:
 
 def _decode(file: BinaryIO) -> Audio:
     is_mp4 = file.read(8)[4:] == b"ftyp"
+    size = file.seek(0, os.SEEK_END)
     file.seek(0)
-    return _decode_mp4(file) if is_mp4 else _decode_sndfile(file)
+    audio = _decode_mp4(file) if is_mp4 else _decode_sndfile(file)
+    if not len(audio.samples) and size > _HEADER_BYTES:  # the recorder died before closing it
+        raise _cut_short()
+    return audio
 
 
 def _decode_sndfile(file: BinaryIO) -> Audio:
@@ -97,17 +115,26 @@ def _decode_sndfile(file: BinaryIO) -> Audio:
 
     try:
         sound = soundfile.SoundFile(file)
-    except soundfile.LibsndfileError:
+    except (soundfile.LibsndfileError, TypeError):  # the latter for a name that ends in .raw
         raise _not_audio() from None
     with sound:
         rate = checked_rate(sound.samplerate)
+        if sound.frames == _UNKNOWN_FRAMES:
+            raise _unknown_length()
         check_duration(sound.frames / rate)
         try:
-            samples = sound.read(dtype="float32")
+            samples = sound.read(sound.frames, dtype="float32")
         except soundfile.LibsndfileError:
             raise _cut_short() from None
-        sizes = _SHORT_CHUNK.findall(sound.extra_info)
-        if any(int(found) < int(declared) < _UNKNOWN_LENGTH for declared, found in sizes):
+        # Without a header that counts its frames, an MP3 is read only as far as a guess.
+        if sound.format == "MP3" and len(file.read()) > (1 - _WHOLE) * file.tell() + _TAG_BYTES:
+            raise _unknown_length()
+        log = sound.extra_info
+        if (
+            len(samples) < _WHOLE * sound.frames
+            or _SHORT_OGG.search(log)
+            or any(int(has) < int(due) < _UNKNOWN_LENGTH for due, has in _SHORT_CHUNK.findall(log))
+        ):
             raise _cut_short()
         return Audio(mono(samples), rate, lossy=not sound.subtype.startswith(_LOSSLESS))
 
@@ -116,28 +143,36 @@ def _decode_mp4(file: BinaryIO) -> Audio:
     with needs("m4a", "Reading m4a"):
         import av
 
+    blocks, length = [], 0
     try:
-        with av.open(file, "r", format="mp4") as container:
-            if not container.streams.audio:
+        with av.open(file, "r", format="mp4", metadata_errors="ignore") as container:
+            if not container.streams.audio or not container.streams.audio[0].codec_context:
                 raise _not_audio()
             stream = container.streams.audio[0]
-            rate = checked_rate(stream.rate)
-            check_duration((container.duration or 0) / av.time_base)
-            planar = av.AudioResampler(format="fltp")
-            blocks = [
-                block.to_ndarray()
-                for frame in container.decode(stream)
-                for block in planar.resample(frame)
-            ]
+            declared_s = float((stream.duration or 0) * (stream.time_base or 0))
+            check_duration(declared_s)
             lossy = not stream.codec_context.codec.lossless
+            planar = av.AudioResampler(format="fltp")  # changes the samples' type, not their rate
+            for frame in container.decode(stream):
+                rate, length = checked_rate(frame.sample_rate), length + frame.samples
+                check_duration(length / rate)  # a header can understate it
+                blocks += [block.to_ndarray() for block in planar.resample(frame)]
     except av.FFmpegError:
         raise _cut_short() from None
+    if not blocks or length / rate < _WHOLE * declared_s:
+        raise _cut_short()
     return Audio(mono(np.concatenate(blocks, axis=1).T), rate, lossy)
 
 
 def _not_audio() -> InvalidInput:
     return InvalidInput(
         "not_audio", "This is not audio in a known format: use WAV, FLAC, OGG, MP3 or m4a."
+    )
+
+
+def _unknown_length() -> InvalidInput:
+    return InvalidInput(
+        "unknown_length", "The audio file does not state its length: export it again, as WAV."
     )
 
 
