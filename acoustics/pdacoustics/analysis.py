@@ -20,7 +20,7 @@ from pdacoustics.quality import Quality
 from pdacoustics.resampling import resample
 from pdacoustics.verdict import LOWEST_RATE, SHORTEST_S, judge, refusal
 from pdacoustics.vowel import Voice, find_voice
-from pdacoustics.waveform import check_duration, checked_rate, mono, normalised
+from pdacoustics.waveform import WORKING_RATE, check_duration, checked_rate, mono, prepared
 
 ENGINE = "pdacoustics"
 
@@ -90,19 +90,19 @@ def analyze(samples: ArrayLike, sample_rate: int, *, lossy: bool = False) -> Ana
     if duration_s < SHORTEST_S:
         return unusable(refusal("too_short"))
     _keep_memory()
-    if (signal := normalised(given)) is None:
+    if (sound := prepared(given, rate)) is None:
         return unusable(refusal("silence"))
-    whole = track_pitch(signal, rate)
+    whole = track_pitch(sound)
     if (voice := find_voice(whole)) is None:
         return unusable(refusal("no_voice"))
-    quality = judge(signal, whole, voice, lossy)
+    quality = judge(given, rate, whole, voice, lossy)
     if not quality.usable:
         return unusable(quality)
 
     spectra = voice.pitch.spectra
-    cycles = find_cycles(signal, voice.pitch)
-    measures, missing = sort_measures(_measure(signal, voice, cycles))
-    segment = (spectra.span.start / rate, spectra.span.stop / rate)
+    cycles = find_cycles(sound.samples, voice.pitch)
+    measures, missing = sort_measures(_measure(sound.samples, voice, cycles))
+    segment = (spectra.span_s[0], min(spectra.span_s[1], duration_s))
     trace = Trace(cycles, spectra.times, voice.pitch.f0_hz)
     return Analysis(measures, missing, segment, quality, rate, duration_s, trace=trace)
 
@@ -117,7 +117,7 @@ def sort_measures(taken: Mapping[str, float]) -> tuple[dict[str, float], dict[st
 def _measure(signal: Signal, voice: Voice, cycles: Floats) -> dict[str, float]:
     pitch, share = voice.pitch, voice.harmonic_share
     rate, f0 = pitch.spectra.rate, pitch.f0_hz[pitch.voiced]
-    resampled = resample(signal[pitch.spectra.span], rate, nonlinear.RATE)
+    resampled = resample(signal[pitch.spectra.span], rate, WORKING_RATE).samples
     resampled = resampled - resampled.mean()
     return {
         **perturbation.jitter(cycles),

@@ -32,7 +32,10 @@ def hum_frames(pitch: Pitch) -> Flags:
 def is_machine(pitch: Pitch, harmonic_share: Floats) -> bool:
     """Whether the sound is a drone, a bare tone, or steadier than a person and unlike a vowel."""
     spectra = pitch.spectra
-    mean = spectra.power.mean(axis=0)
+    # Each voiced frame counts alike, or one click could drown the harmonics.
+    mean = np.einsum(
+        "ij,i->j", spectra.power, pitch.voiced / (spectra.energy + np.float32(SILENCE))
+    )
     upper = mean[round(_FORMANTS_FROM_HZ / spectra.bin_hz) :].sum() / mean.sum()
     if upper < _TRACE or _is_one_line(spectra.power[:: len(spectra.power) // 8 + 1]):
         return True

@@ -14,7 +14,7 @@ from pdacoustics.pitch import track_pitch
 from pdacoustics.spectra import STEP_S
 from pdacoustics.verdict import MOST_CLIPPED
 from pdacoustics.vowel import find_voice
-from pdacoustics.waveform import checked_rate, mono, normalised
+from pdacoustics.waveform import checked_rate, mono, prepared
 
 #: A reading is taken this often, whatever the size of the blocks.
 INTERVAL_S = 0.1
@@ -58,8 +58,8 @@ class Meter:
 
     def _read(self, recent: Signal, step: int) -> Reading:
         latest, f0_hz = recent[-step:], None
-        if (signal := normalised(recent)) is not None:
-            voice = find_voice(track_pitch(signal, self.sample_rate))
+        if (sound := prepared(recent, self.sample_rate)) is not None:
+            voice = find_voice(track_pitch(sound))
             if voice and voice.sound.stop * STEP_S > len(recent) / self.sample_rate - INTERVAL_S:
                 f0_hz = quantile(voice.pitch.f0_hz[voice.pitch.voiced][-10:], 0.5)
         power = float(latest.var(dtype=np.float64))

@@ -1,6 +1,6 @@
 """RPDE and DFA (Little et al. 2007), and PPE (Little et al. 2009).
 
-RPDE and DFA take samples at `RATE`, with a mean of zero.
+RPDE and DFA take samples at 25 kHz, with a mean of zero.
 """
 
 from __future__ import annotations
@@ -11,9 +11,6 @@ import numpy as np
 
 from pdacoustics.arrays import Flags, Floats, Indices, Signal, windows, without
 from pdacoustics.recurrence import LONGEST, return_counts
-
-#: RPDE's and DFA's settings count samples at this rate.
-RATE = 25_000
 
 _DFA_WINDOWS = range(50, 101, 10)
 _PPE_BINS, _PPE_SEMITONES = 31, 1.5

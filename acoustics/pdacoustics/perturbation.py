@@ -65,8 +65,8 @@ def _regular(periods: Floats) -> Flags:
 
 def _quotients(values: Floats, linked: Flags, spans: dict[str, int]) -> dict[str, float]:
     """The mean distance of a value from the mean of the `span` around it, where all are linked."""
-    sums = np.append(0, values.cumsum())
-    breaks = np.append(0, (~linked).cumsum())
+    sums = np.concatenate([[0], values.cumsum()])
+    breaks = np.concatenate([[0], (~linked).cumsum()])
     measures = {}
     for name, span in spans.items():
         whole = breaks[span - 1 :] == breaks[: 1 - span]

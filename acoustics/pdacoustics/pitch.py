@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pdacoustics.arrays import Flags, Floats, Indices, Signal
+from pdacoustics.arrays import Flags, Floats, Indices
+from pdacoustics.resampling import Resampled
 from pdacoustics.spectra import (
     FRAMES_AT_ONCE,
     SILENCE,
     Spectra,
+    fast_size,
     short_time_spectra,
     window_correlation,
 )
@@ -26,7 +28,7 @@ _OCTAVE_COST = 0.01
 _JUMP_COST = 0.35
 _SWITCH_COST = 0.14
 _CANDIDATES = 6
-#: Candidates come from the band under this, with four lags to its shortest wave.
+#: Candidates come from the band under this, with nearly four lags to its shortest wave.
 _SEARCH_BAND_HZ = 4000
 
 
@@ -46,15 +48,16 @@ class Pitch:
         return Pitch(self.spectra[rows], self.f0_hz[rows], self.periodicity[rows])
 
 
-def track_pitch(samples: Signal, rate: int) -> Pitch:
+def track_pitch(sound: Resampled) -> Pitch:
     """Follow F0 from 75 to 600 Hz, or from 50 Hz when the voice is that low."""
-    pitch, deeper = _track(samples, rate, FLOOR_HZ, WINDOW_S)
+    pitch, deeper = _track(sound, FLOOR_HZ, WINDOW_S)
     energy = pitch.spectra.energy
     share = energy[deeper].sum() / (energy.sum() + SILENCE)
     # A rough voice at twice the pitch also repeats better down there, but only now and then.
     borderline = share > 0.1 and energy[pitch.f0_hz < 1.2 * FLOOR_HZ].sum() > 0.7 * energy.sum()
     if share > 0.7 or borderline:
-        return _track(samples, rate, LOW_FLOOR_HZ, LOW_WINDOW_S)[0]
+        del pitch  # its spectra are the largest thing in memory
+        return _track(sound, LOW_FLOOR_HZ, LOW_WINDOW_S)[0]
     return pitch
 
 
@@ -90,9 +93,9 @@ def harmonics_to_noise_db(share: Floats) -> float:
     return float(10 * np.log10(share / (1 - share)).mean())
 
 
-def _track(samples: Signal, rate: int, floor_hz: float, window_s: float) -> tuple[Pitch, Flags]:
+def _track(sound: Resampled, floor_hz: float, window_s: float) -> tuple[Pitch, Flags]:
     """Also says which frames repeat clearly better at a period under the floor."""
-    spectra = short_time_spectra(samples, rate, window_s)
+    spectra = short_time_spectra(sound, window_s)
     count = len(spectra.starts)
     f0, strength = np.ones((2, _CANDIDATES + 1, count), np.float32)
     below = np.empty(count, np.float32)
@@ -109,7 +112,7 @@ def _track(samples: Signal, rate: int, floor_hz: float, window_s: float) -> tupl
 def _candidates(spectra: Spectra, floor_hz: float) -> tuple[Floats, Floats, Floats]:
     """F0 and strength of the best peaks as (candidates, frames), and the best under the floor."""
     bins = int(_SEARCH_BAND_HZ / spectra.bin_hz)
-    size = 1 << (3 * bins).bit_length()
+    size = fast_size(round(3.6 * bins))
     lag_hz = size * spectra.bin_hz
     shortest, longest = int(lag_hz / CEILING_HZ), int(lag_hz / floor_hz) + 1
     deepest = int(1.45 * longest)

@@ -19,7 +19,7 @@ _SHIFTS = range(0, DIMENSION * DELAY, DELAY)
 _SPAN = _SHIFTS[-1]
 _LIMIT = np.float32(RADIUS**2)
 _NEVER = LONGEST + 1
-_POINTS_AT_ONCE = 32_000
+_POINTS_AT_ONCE = 56_000
 #: Sample values are sorted into levels, this many to a radius.
 _LEVELS_PER_RADIUS = 8
 #: Seven samples to a byte, not eight, makes the delay a whole number of bytes.
@@ -33,6 +33,9 @@ _FEW = 150
 #: The path is followed this far from every point: just outside a ball it is still in the cube.
 _DENSE = 8
 
+#: Where in a row of the table each sample has its bit.
+_BYTE = np.arange(_POINTS_AT_ONCE + LONGEST + _SPAN) // _PER_BYTE
+_BIT = np.resize(np.uint8(1) << np.arange(_PER_BYTE, dtype=np.uint8), len(_BYTE))
 #: The sample, within its word, of the bit whose value has this floating-point exponent.
 _SAMPLE_OF_EXPONENT = np.array([bit - bit // 8 for bit in range(-1023, 64)])
 #: Row n keeps the bits of a word's samples from n on.
@@ -43,8 +46,9 @@ def return_counts(samples: Signal) -> Indices:
     """How many points first return after 0, 1, ... `LONGEST` samples. Samples lie in -1 to 1."""
     counts = np.zeros(_NEVER + 1, np.intp)
     total = len(samples) - _SPAN
-    for first in range(0, total, _POINTS_AT_ONCE):
-        count = min(_POINTS_AT_ONCE, total - first)
+    even = -(-total // (total // _POINTS_AT_ONCE + 1))
+    for first in range(0, total, max(even, 1)):
+        count = min(even, total - first)
         times = _return_times(samples[first : first + count + LONGEST + _SPAN], count)
         counts += np.bincount(times, minlength=_NEVER + 1)
     return counts[:_NEVER]
@@ -58,7 +62,7 @@ def _return_times(samples: Signal, count: int) -> Indices:
     points = np.stack([padded[shift:][: count + _NEVER] for shift in _SHIFTS], axis=1)
     origin = np.arange(count)
     table, rows = _neighbours(samples)
-    base = origin // _PER_BYTE * _PER_BYTE  # the sample that a point's first bit stands for
+    base = _BYTE[:count] * _PER_BYTE  # the sample that a point's first bit stands for
     skipped = origin - base + _earliest_returns(padded, count)
     returned = origin + _NEVER
 
@@ -82,7 +86,8 @@ def _return_times(samples: Signal, count: int) -> Indices:
 
 def _earliest_returns(padded: Signal, count: int) -> Indices:
     """For each point: a lag by which it has left its ball and before which it is not back."""
-    stays, not_back = np.ones((2, count), bool)
+    trapped = _trapped(padded, count)
+    stays, not_back = ~trapped, np.ones(count, bool)
     earliest = np.ones(count, np.uint8)
     lag = 1
     # While many points remain, whole arrays are cheaper than picking those out.
@@ -96,6 +101,7 @@ def _earliest_returns(padded: Signal, count: int) -> Indices:
         earliest += not_back.view(np.uint8)
         lag += 1
     times = earliest.astype(np.intp)
+    times[trapped] = _NEVER
     waiting = stays.nonzero()[0]
     while len(waiting) and lag < _NEVER:
         lags = min(max(_POINTS_AT_ONCE // 4 // len(waiting), lag // 2), 128, _NEVER - lag)
@@ -113,6 +119,20 @@ def _earliest_returns(padded: Signal, count: int) -> Indices:
     return times
 
 
+def _trapped(padded: Signal, count: int) -> Flags:
+    """Points after which the sound is too faint ever to leave a ball; following them is slow."""
+    block = 128
+    starts, ahead = np.arange(0, len(padded), block), (LONGEST + _SPAN) // block + 2
+    low, high = (
+        bound.reduce(windows(bound.reduceat(padded, starts), ahead), axis=1)
+        for bound in (np.minimum, np.maximum)
+    )
+    trapped = np.zeros(count, bool)
+    faint = (DIMENSION * np.square(high - low) < _LIMIT).repeat(block)[:count]
+    trapped[: len(faint)] = faint
+    return trapped
+
+
 def _neighbours(samples: Signal) -> tuple[NDArray[np.uint8], Indices]:
     """A table of bits, and where in it each sample's row begins.
 
@@ -122,10 +142,9 @@ def _neighbours(samples: Signal) -> tuple[NDArray[np.uint8], Indices]:
     levels = ((samples - samples.min()) * np.float32(reach / RADIUS)).astype(np.intp)
     used = len(samples) // _PER_BYTE + 1
     width = 8 * (used // 8 + _ALL_WORDS + 1)
-    rows = levels * width + np.arange(len(samples)) // _PER_BYTE
-    bits = np.tile(np.uint8(1) << np.arange(_PER_BYTE, dtype=np.uint8), used)[: len(samples)]
+    rows = levels * width + _BYTE[: len(samples)]
     at_level = np.zeros((int(levels.max()) + 2 * reach + 2, width), np.uint8)
-    np.add.at(at_level[reach + 1 :].ravel(), rows, bits)
+    np.add.at(at_level[reach + 1 :].ravel(), rows, _BIT[: len(samples)])
     up_to = np.bitwise_or.accumulate(at_level.view(np.int64), axis=0)
     return (up_to[2 * reach + 1 :] ^ up_to[: -2 * reach - 1]).view(np.uint8).ravel(), rows
 

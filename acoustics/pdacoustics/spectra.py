@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from pdacoustics.arrays import Floats, Indices, Signal, windows
+from pdacoustics.resampling import Resampled
 
 STEP_S = 0.01
 #: Harmonics are kept up to here, which every rate from 22.05 kHz holds. The rest counts as noise.
@@ -27,7 +28,7 @@ class Spectra:
     size: int  #: samples in its zero-padded transform
     starts: Indices  #: each frame's first sample
     power: Signal  #: (frames, bins up to `BAND_HZ`)
-    energy: Signal  #: the sum over all bins, those above `BAND_HZ` too
+    energy: Signal  #: the sum over the recording's whole band, above `BAND_HZ` too
 
     @property
     def bin_hz(self) -> float:
@@ -43,10 +44,14 @@ class Spectra:
         """The samples that the frames cover."""
         return slice(int(self.starts[0]), int(self.starts[-1]) + self.width)
 
+    @property
+    def span_s(self) -> tuple[float, float]:
+        return self.span.start / self.rate, self.span.stop / self.rate
+
     @cached_property
     def level_db(self) -> Floats:
         """Each frame's mean square, in dB relative to a sample value of 1."""
-        return 10 * np.log10(self.energy * (16 / 3 * self.size / self.width) + SILENCE)
+        return 10 * np.log10(self.energy / _gain(self.width, self.size) + SILENCE)
 
     def __getitem__(self, rows: slice) -> Spectra:
         return Spectra(
@@ -54,11 +59,12 @@ class Spectra:
         )
 
 
-def short_time_spectra(samples: Signal, rate: int, window_s: float) -> Spectra:
+def short_time_spectra(sound: Resampled, window_s: float) -> Spectra:
     """Spectra of every whole frame, each less its own mean."""
+    samples, rate = sound.samples, sound.rate
     width = round(window_s * rate)
     # The window's ends are so faint that this padding keeps a third of its length free of wrap.
-    size = _fast_size(round(1.25 * width))
+    size = fast_size(round(1.25 * width))
     count = max(int((len(samples) - width) / (STEP_S * rate)) + 1, 0) * (len(samples) >= width)
     starts = (np.arange(count) * (STEP_S * rate)).astype(np.intp)
     power = np.empty((count, min(int(BAND_HZ * size / rate), size // 2) + 1), np.float32)
@@ -78,7 +84,7 @@ def short_time_spectra(samples: Signal, rate: int, window_s: float) -> Spectra:
         above = spectrum[:, power.shape[1] :].view(spectrum.real.dtype)
         energy[rows] = np.einsum("ij,ij->i", above, above)
     power[:, 0] /= 2  # the only bin without a mirror image
-    energy += power.sum(axis=1)
+    energy += power.sum(axis=1) + sound.lost_at(starts + width / 2) * _gain(width, size)
     return Spectra(rate, width, size, starts, power, energy)
 
 
@@ -89,11 +95,17 @@ def window_correlation(lag: Floats) -> Floats:
     return result
 
 
+def _gain(width: int, size: int) -> float:
+    """A frame's `energy` for a mean square of 1."""
+    return 3 / 16 * width / size
+
+
 @lru_cache(maxsize=16)
 def _hann(width: int) -> Signal:
     return (np.sin(np.pi * (np.arange(width) + 0.5) / width) ** 2).astype(np.float32)
 
 
 @lru_cache(maxsize=16)
-def _fast_size(least: int) -> int:
+def fast_size(least: int) -> int:
+    """The nearest length from `least` up that has a quick transform."""
     return min(odd << (-(-least // odd) - 1).bit_length() for odd in (1, 3, 5, 9))

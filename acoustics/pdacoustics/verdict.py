@@ -26,7 +26,7 @@ def refusal(code: str) -> Quality:
     return Quality((Problem.of(code, blocking=True),))
 
 
-def judge(samples: Signal, whole: Pitch, voice: Voice, lossy: bool) -> Quality:
+def judge(samples: Signal, rate: int, whole: Pitch, voice: Voice, lossy: bool) -> Quality:
     """The verdict on a take in which this voice was found."""
     sound, spectra = voice.sound, whole.spectra
     bands = faults.band_powers(spectra)
@@ -45,8 +45,9 @@ def judge(samples: Signal, whole: Pitch, voice: Voice, lossy: bool) -> Quality:
 
     snr_db = _snr_db(whole, voice)
     snr = np.inf if snr_db is None else snr_db
-    clipped = faults.clipped_share(samples[voice.pitch.spectra.span])
-    narrow = spectra.rate < FULL_RATE or faults.has_cutoff(bands[voice.frames])
+    start_s, end_s = voice.pitch.spectra.span_s
+    clipped = faults.clipped_share(samples[round(start_s * rate) : round(end_s * rate)])
+    narrow = rate < FULL_RATE or faults.has_cutoff(bands[voice.frames])
     problems = [
         Problem.of(code, blocking=blocks)
         for code, present, blocks in (

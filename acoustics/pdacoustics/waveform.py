@@ -9,7 +9,10 @@ from numpy.typing import ArrayLike
 
 from pdacoustics.arrays import Signal
 from pdacoustics.errors import Error
+from pdacoustics.resampling import Resampled, resample
 
+#: RPDE and DFA are defined at this rate, and cycles are found no better at a higher one.
+WORKING_RATE = 25_000
 LONGEST_S = 600
 MOST_CHANNELS = 8
 _LOWEST_RATE, _HIGHEST_RATE = 1000, 384_000
@@ -81,11 +84,11 @@ def mono(samples: ArrayLike) -> Signal:
     return np.ascontiguousarray(values)
 
 
-def normalised(samples: Signal) -> Signal | None:
-    """With a mean of 0 and a peak near 1, so that gain changes nothing; None if they are flat."""
+def prepared(samples: Signal, rate: int) -> Resampled | None:
+    """With a mean of 0, a peak near 1 and a rate of `WORKING_RATE` at most; None if flat."""
     low, high = float(samples.min()), float(samples.max())
     if high - low < _FAINTEST:
         return None
     signal = samples * np.float32(2 / (high - low))
     signal -= signal.mean()
-    return signal
+    return resample(signal, rate, min(rate, WORKING_RATE))
