@@ -10,7 +10,11 @@ from pdacoustics.spectra import SILENCE, Spectra
 _BAND_HZ = 250
 #: The lower edges, in such bands, of broad and overlapping ones around the first three formants.
 _FORMANT_BANDS = ((1, 3), (2, 5), (4, 7), (6, 10), (9, 14))
-_SYLLABLE = 10  # frames
+#: Frames between the shapes compared: half a syllable, then whole swings at 7 down to 4 Hz.
+_LAGS = (10, 14, 16, 18, 20, 22, 25)
+_FEWEST_PAIRS = 5
+#: Less change is asked of sound whose pitch breaks off, as it does at consonants.
+_SPEECH_DB, _BROKEN_SPEECH_DB = 2.8, 2.3
 _SHORTEST_PAUSE = 10  # frames
 #: Frames this quiet are zeros that a recorder or an editor put in, not a room.
 _DIGITAL_SILENCE_DB = -130
@@ -23,19 +27,24 @@ def band_powers(spectra: Spectra) -> Signal:
     return np.add.reduceat(spectra.power[:, : edges[-1]], edges[:-1], axis=1)
 
 
-def articulation_db(bands: Signal, voiced: Flags) -> float:
-    """How much the spectrum's shape typically changes in a tenth of a second of voice.
+def is_articulated(bands: Signal, pitched: Flags) -> bool:
+    """Whether the spectrum's shape keeps changing, as it does when tongue and lips move.
 
-    Tremor swings pitch and loudness but leaves the shape, which only tongue and lips change.
+    A strong tremor changes it too, but brings it back after each swing.
     """
-    pairs = voiced[_SYLLABLE:-2] & voiced[: -_SYLLABLE - 2]
-    if not pairs.any():
-        return 0.0
     broad = np.array([bands[:, low:high].sum(axis=1) for low, high in _FORMANT_BANDS])
     broad = broad[:, :-2] + broad[:, 1:-1] + broad[:, 2:]
     shape = 10 * np.log10(broad + 1e-3 * broad.sum(axis=0) + SILENCE)
-    change = (shape[:, _SYLLABLE:] - shape[:, :-_SYLLABLE])[:, pairs]
-    return quantile(change.std(axis=0), 0.5)
+    pitched = pitched[1:-1]
+    least_db = _SPEECH_DB if pitched.mean() > 0.9 else _BROKEN_SPEECH_DB
+    for lag in _LAGS:
+        pairs = pitched[lag:] & pitched[:-lag]
+        if pairs.sum() < _FEWEST_PAIRS:
+            return lag > _LAGS[0]
+        change = quantile((shape[:, lag:] - shape[:, :-lag])[:, pairs].std(axis=0), 0.5)
+        if change < least_db * min(lag / _LAGS[1], 1):  # slow speech needs that long to move
+            return False
+    return True
 
 
 def room_level_db(pause_db: Floats) -> float | None:

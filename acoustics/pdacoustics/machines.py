@@ -43,12 +43,13 @@ def is_machine(pitch: Pitch, harmonic_share: Floats) -> bool:
     if wander > _UNSTEADY:
         return False
     lines, decibels = _lines(mean, round(centre / 2 / spectra.bin_hz + 0.5))
-    if len(lines) < 2:
+    mains = _near_mains(np.array([centre]), _MAINS_DRIFT)[0]
+    if len(lines) < 2 or (mains and centre < 61):
         return True
     if wander > min(_LOCKED + 0.02 * (1 - quantile(harmonic_share, 0.5)), _UNSTEADY / 2):
         return False
     # Only a synthesiser makes a vowel this steady, and that is measured like any other.
-    if _near_mains(np.array([centre]), _MAINS_DRIFT)[0] and (upper < 0.2 or centre < 61):
+    if mains and upper < 0.2:
         return True
     return not _has_resonance(lines * spectra.bin_hz, decibels)
 

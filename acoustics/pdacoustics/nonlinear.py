@@ -12,7 +12,10 @@ import numpy as np
 from pdacoustics.arrays import Flags, Floats, Indices, Signal, windows, without
 from pdacoustics.recurrence import LONGEST, return_counts
 
-_DFA_WINDOWS = range(50, 101, 10)
+#: Every length, since a few of them can fall in step with the pitch and move the result by 0.01.
+_DFA_WINDOWS = np.arange(50, 101)
+#: Short enough that running sums of running sums stay precise.
+_DFA_SAMPLES_AT_ONCE = 40_000
 _PPE_BINS, _PPE_SEMITONES = 31, 1.5
 
 
@@ -24,21 +27,48 @@ def rpde(samples: Signal) -> float:
 
 def dfa(samples: Signal) -> float:
     """The slope of detrended fluctuation against window length, mapped into 0 to 1."""
-    profile = samples.astype(np.float64)
-    np.cumsum(profile, out=profile)
-    total = np.einsum("i,i->", profile, profile)
-    fluctuation = []
-    for width in _DFA_WINDOWS:
-        used = len(profile) // width * width
-        rows, ramp = profile[:used].reshape(-1, width), np.arange(width) - (width - 1) / 2
-        level, tilt = np.einsum("ij->i", rows), np.einsum("ij,j->i", rows, ramp)
-        # What each window's straight line explains is taken from the sum of squares.
-        explained = (level * level + tilt * tilt * (12 / (width**2 - 1))).sum() / width
-        fluctuation.append((total - np.square(profile[used:]).sum() - explained) / used)
-    scale = np.log(_DFA_WINDOWS)
-    scale -= scale.mean()
-    alpha = (scale * np.log(fluctuation)).sum() / np.square(scale).sum() / 2
-    return 1 / (1 + math.exp(-alpha))
+    squares = sum(
+        _unexplained(samples, first) for first in range(0, len(samples), _DFA_SAMPLES_AT_ONCE)
+    )
+    fluctuation = np.log(squares / (len(samples) // _DFA_WINDOWS * _DFA_WINDOWS)) / 2
+    scale = np.log(_DFA_WINDOWS) - np.log(_DFA_WINDOWS).mean()
+    return 1 / (1 + math.exp(-(scale * fluctuation).sum() / (scale * scale).sum()))
+
+
+def _unexplained(samples: Signal, first: int) -> Floats:
+    """For each length, the squares that straight lines leave, in the windows that begin in a block.
+
+    A window's mean and slope follow from two running sums at its ends, whatever its length.
+    """
+    widths = _DFA_WINDOWS
+    block = samples[first : first + _DFA_SAMPLES_AT_ONCE + widths[-1]]
+    profile = block.astype(np.float64).cumsum()
+    profile -= profile.mean()
+    once = np.zeros(len(block) + 1)
+    profile.cumsum(out=once[1:])
+
+    # The edges of all windows in one array: length after length, each begun at `opens`.
+    start = np.minimum(-first % widths, len(block))
+    count = (np.minimum(len(block), _DFA_SAMPLES_AT_ONCE + widths - 1) - start) // widths
+    closes = (count + 1).cumsum() - 1
+    opens, width = closes - count, widths.repeat(count + 1)
+    edges = np.arange(len(width)) * width + (start - opens * widths).repeat(count + 1)
+    sums = once.take(edges)
+    areas = 2 * once.cumsum().take(edges) - sums  # doubled, as is the tilt
+    level, tilt = np.empty((2, len(edges)))
+    np.subtract(sums[1:], sums[:-1], out=level[:-1])
+    np.subtract((sums[1:] + sums[:-1]) * width[:-1], areas[1:] - areas[:-1], out=tilt[:-1])
+    level[closes] = tilt[closes] = 0
+    by_level, by_tilt = (np.add.reduceat(part * part, opens) for part in (level, tilt))
+    explained = (by_level + by_tilt * 3 / (widths**2 - 1)) / widths
+    # Each length leaves a few samples unused at both ends.
+    head, tail = (
+        np.concatenate([[0], np.square(end[: 2 * widths[-1]]).cumsum()])
+        for end in (profile, profile[::-1])
+    )
+    used = np.einsum("i,i->", profile, profile) - head[start] - tail[len(block) - edges[closes]]
+    rest: Floats = used - explained
+    return rest
 
 
 def ppe(f0_hz: Floats) -> float:

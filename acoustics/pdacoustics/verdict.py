@@ -17,7 +17,7 @@ SHORTEST_S, SHORT_S = 0.4, 2.0
 LOWEST_SNR_DB, GOOD_SNR_DB = 10, 30
 MOST_CLIPPED, SOME_CLIPPED = 0.02, 0.001
 
-_SPEECH_DB = 2.8
+_LONGEST_SYLLABLE_S = 1.2
 #: Frames this near a sound hold its onset or its echo, not the room.
 _GUARD = 8
 
@@ -31,14 +31,7 @@ def judge(samples: Signal, rate: int, whole: Pitch, voice: Voice, lossy: bool) -
     sound, spectra = voice.sound, whole.spectra
     bands = faults.band_powers(spectra)
     held_s = (sound.stop - sound.start - 1) * STEP_S + spectra.width / spectra.rate
-    # One drawn-out syllable looks like a short vowel, so a short one is judged by its company.
-    pitched = voice.pitched.sum()
-    among_others = held_s < 1.2 and sound.pitched < pitched / 2 and voice.others
-    heard = slice(None) if among_others else voice.frames
-    if (
-        pitched * STEP_S >= SHORTEST_S
-        and faults.articulation_db(bands[heard], voice.pitched[heard]) > _SPEECH_DB
-    ):
+    if _is_speech(voice, bands, held_s):
         return refusal("running_speech")
     if held_s < SHORTEST_S:
         return refusal("too_short")
@@ -60,6 +53,17 @@ def judge(samples: Signal, rate: int, whole: Pitch, voice: Voice, lossy: bool) -
         if present
     ]
     return Quality(tuple(sorted(problems, key=lambda problem: not problem.blocking)), snr_db)
+
+
+def _is_speech(voice: Voice, bands: Signal, held_s: float) -> bool:
+    pitched = voice.pitched.sum()
+    if pitched * STEP_S < SHORTEST_S:
+        return False
+    # One drawn-out syllable looks like a short vowel, so a short one is judged by its company.
+    if held_s < _LONGEST_SYLLABLE_S and voice.others and voice.sound.pitched < pitched / 2:
+        syllables = len(voice.others) > 3 and voice.sound.pitched < pitched / 4
+        return bool(syllables) or faults.is_articulated(bands, voice.pitched)
+    return faults.is_articulated(bands[voice.frames], voice.pitched[voice.frames])
 
 
 def _snr_db(whole: Pitch, voice: Voice) -> float | None:

@@ -18,7 +18,7 @@ from pdacoustics.pitch import Pitch, harmonic_share
 _SHORTEST_NOTE = 5
 #: A sound is a voice if this many frames, and this share of its frames, have a steady pitch.
 _FEWEST_PITCHED, _LEAST_PITCHED = 12, 0.2
-_PAUSE, _PAUSE_DB = 6, 10
+_PAUSE, _PAUSE_DB = 8, 10
 _LONGEST_BREAK = 100
 _COUGH_DB = 10
 #: A sound this far under the voice, at another pitch, is something else in the room.

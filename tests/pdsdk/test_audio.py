@@ -1,0 +1,182 @@
+"""Reading audio: every form of one sound gives the same samples, and bad input says why."""
+
+import io
+import os
+import struct
+import sys
+
+import av
+import numpy as np
+import pytest
+import soundfile
+
+import pdsdk
+from pdacoustics import synthesize
+from pdsdk.audio import load
+
+RATE = 48_000
+PCM = np.round(synthesize(sample_rate=RATE, hnr_db=22) * 32767).astype(np.int16)
+FLOATS = PCM / 32768
+
+
+def encoded(container="WAV", subtype=None, samples=PCM, rate=RATE):
+    file = io.BytesIO()
+    soundfile.write(file, samples, rate, subtype, format=container)
+    return file.getvalue()
+
+
+def by_ffmpeg(path, codec, samples=FLOATS, codec_options=None, **options):
+    with av.open(path, "w", options=options) as container:
+        stream = container.add_stream(codec, rate=RATE, layout="mono", options=codec_options)
+        frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "fltp", "mono")
+        frame.sample_rate = RATE
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return path
+
+
+def refusal(source, sample_rate=None):
+    with pytest.raises(pdsdk.InvalidInput) as caught:
+        pdsdk.analyze(source, sample_rate=sample_rate)
+    return caught.value.code
+
+
+@pytest.mark.parametrize(
+    ("container", "subtype"),
+    [
+        *(("WAV", depth) for depth in ("PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")),
+        *((other, "PCM_24") for other in ("WAVEX", "RF64", "FLAC", "AIFF", "CAF")),
+    ],
+)
+def test_every_lossless_form_gives_the_array_s_samples(container, subtype):
+    audio = load(encoded(container, subtype, PCM if "PCM" in subtype else FLOATS))
+    assert (audio.sample_rate, audio.lossy) == (RATE, False)
+    assert audio.samples.tobytes() == load(PCM, RATE).samples.tobytes()
+
+
+@pytest.mark.parametrize(
+    "array",
+    [
+        FLOATS,
+        FLOATS.tolist(),
+        PCM.astype(np.int32) << 16,
+        PCM.astype(">i2"),
+        PCM[:, None],
+        np.stack([PCM, PCM]),
+        np.stack([0 * PCM, PCM], axis=1),
+        np.stack([PCM, -PCM], axis=1),
+    ],
+    ids=lambda array: f"{np.asarray(array).dtype}{np.shape(array)}",
+)
+def test_every_layout_gives_the_same_samples(array):
+    expected = load(PCM, RATE).samples
+    np.testing.assert_array_equal(load(array, RATE).samples, expected)
+    if np.shape(array)[-1] == 2:
+        np.testing.assert_array_equal(load(encoded(samples=array)).samples, expected)
+
+
+def test_eight_bits_are_centred():
+    wav = encoded("WAV", "PCM_U8")
+    array = np.frombuffer(wav[44:], np.uint8)
+    np.testing.assert_array_equal(load(array, RATE).samples, load(wav).samples)
+    assert pdsdk.analyze(wav).measures["hnr"] == pytest.approx(19.5, abs=2)
+
+
+def test_paths_bytes_and_audio_give_one_analysis_and_write_nothing(tmp_path):
+    path = tmp_path / "Zoë's 声 1.WAV"
+    path.write_bytes(encoded())
+    expected = pdsdk.analyze(PCM, sample_rate=RATE)
+    for source in (path, str(path), encoded(), bytearray(encoded()), load(path)):
+        assert pdsdk.analyze(source) == expected
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    "form", [("OGG", "VORBIS"), ("OGG", "OPUS"), ("MP3", None), ("WAV", "ULAW"), "m4a"]
+)
+def test_lossy_audio_is_measured_and_flagged(tmp_path, form):
+    source = by_ffmpeg(tmp_path / "memo.m4a", "aac") if form == "m4a" else encoded(*form)
+    analysis = pdsdk.analyze(source)
+    assert [problem.code for problem in analysis.quality.problems] == ["lossy"]
+    assert analysis.measures["jitter_local"] == pytest.approx(0.004, rel=0.1)
+
+
+def test_a_lossless_voice_memo_is_the_same_sound(tmp_path):
+    audio = load(by_ffmpeg(tmp_path / "memo.m4a", "alac").read_bytes())
+    assert not audio.lossy
+    np.testing.assert_array_equal(audio.samples, load(PCM, RATE).samples)
+
+
+def test_m4a_without_its_extra_names_it(tmp_path, monkeypatch):
+    memo = by_ffmpeg(tmp_path / "memo.m4a", "aac")
+    monkeypatch.setitem(sys.modules, "av", None)
+    with pytest.raises(pdsdk.MissingExtra, match=r"pdsdk\[m4a\]"):
+        load(memo)
+
+
+@pytest.mark.parametrize("container", ["WAV", "RF64", "W64", "AIFF", "FLAC", "OGG", "MP3"])
+def test_a_file_cut_short(container):
+    whole = encoded(container)
+    assert refusal(whole[: len(whole) * 2 // 3]) == "cut_short"
+
+
+@pytest.mark.parametrize("options", [{}, {"movflags": "faststart"}])
+def test_a_voice_memo_cut_short(tmp_path, options):
+    whole = by_ffmpeg(tmp_path / "memo.m4a", "aac", **options).read_bytes()
+    assert refusal(whole[: len(whole) * 2 // 3]) == "cut_short"
+
+
+def test_a_wav_written_to_a_pipe_is_whole_and_one_never_closed_is_not():
+    def declaring(size):
+        wav = bytearray(encoded())
+        wav[4:8] = wav[40:44] = struct.pack("<I", size)
+        return wav
+
+    assert len(load(declaring(0xFFFFFFFF)).samples) == len(PCM)
+    assert refusal(declaring(0)) == "cut_short"
+
+
+def test_an_mp3_without_a_count_of_its_frames_is_never_read_in_part(tmp_path):
+    variable = {"flags": "+qscale", "global_quality": "472"}
+    guessed = by_ffmpeg(tmp_path / "a.mp3", "libmp3lame", codec_options=variable, write_xing="0")
+    assert refusal(guessed) == "unknown_length"
+    constant = by_ffmpeg(tmp_path / "b.mp3", "libmp3lame", write_xing="0")
+    assert len(load(constant).samples) >= len(PCM)
+
+
+def test_a_long_file_is_refused_from_its_header():
+    flac = bytearray(encoded("FLAC"))
+    flac[22:26] = struct.pack(">I", 601 * RATE)  # decoding it would say that it is cut short
+    assert refusal(flac) == "too_long"
+    assert refusal(np.zeros(601 * 8000, np.int16), 8000) == "too_long"
+
+
+@pytest.mark.parametrize(
+    ("source", "sample_rate", "code"),
+    [
+        (b"", None, "not_audio"),
+        (b"name,age\n" * 100, None, "not_audio"),
+        (PCM, None, "missing_sample_rate"),
+        (PCM, 44.1, "invalid_sample_rate"),
+        (PCM, 0, "invalid_sample_rate"),
+        (PCM, "48000", "invalid_sample_rate"),
+        (encoded(), 44_100, "conflicting_sample_rate"),
+        (np.append(FLOATS, np.nan), RATE, "non_finite_samples"),
+        (encoded("WAV", "FLOAT", np.append(FLOATS, np.inf)), None, "non_finite_samples"),
+        (np.zeros((100, 100)), RATE, "invalid_samples"),
+        (FLOATS + 0j, RATE, "invalid_samples"),
+        ([[1, 2], [3]], RATE, "invalid_samples"),
+        (None, None, "invalid_source"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_has_its_own_code(source, sample_rate, code):
+    assert refusal(source, sample_rate) == code
+
+
+def test_a_wrong_path_is_not_called_bad_audio(tmp_path):
+    assert refusal(tmp_path / "missing.wav") == "file_not_found"
+    assert refusal(tmp_path) == "not_a_file"
+    os.mkfifo(tmp_path / "pipe.wav")
+    assert refusal(tmp_path / "pipe.wav") == "not_a_file"
+    (tmp_path / "samples.raw").write_bytes(PCM.tobytes())
+    assert refusal(tmp_path / "samples.raw") == "not_audio"
