@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from pdsdk.anchor import Anchor
@@ -22,6 +23,8 @@ SHORTEST_GAP_DAYS = 60
 class Footing:
     """What a forecast stands on before the network speaks. Scores are original UPDRS."""
 
+    #: At the last examination, so that New Year's Day moves nothing.
+    age: int
     days: tuple[int, ...]
     scores: tuple[float, ...]
     #: From the last examination to the forecast's date.
@@ -34,10 +37,12 @@ class Footing:
 
     @classmethod
     def of(cls, history: History, horizon_days: int) -> Footing:
+        last = history.examinations[-1]
         gap = history.days_since_examination + horizon_days
         span = max(gap, SHORTEST_GAP_DAYS)
         heard_days = history.voice.days_spanned(history.days_since_examination)
         return cls(
+            age=history.age - (date.fromordinal(history.day).year - last.day.year),
             days=tuple(history.examination_days.tolist()),
             scores=tuple(history.scores.tolist()),
             gap_days=gap,
@@ -48,7 +53,7 @@ class Footing:
     def anchored(self, anchor: Anchor) -> tuple[float, float]:
         """The anchor's value and standard deviation."""
         span, last = max(self.gap_days, SHORTEST_GAP_DAYS), self.scores[-1]
-        mean, variance = anchor.expect(self.days, self.scores, self.days[-1] + span)
+        mean, variance = anchor.expect(self.age, self.days, self.scores, self.days[-1] + span)
         return last + (mean - last) * self.gap_days / span, math.sqrt(variance)
 
 

@@ -51,10 +51,10 @@ def _about_model(manifest: Manifest) -> Iterator[tuple[str, str]]:
 
 def _about_patient(manifest: Manifest, history: History) -> Iterator[tuple[str, str]]:
     data, anchor = manifest.training_data, manifest.calibration.anchor
-    if not data.youngest <= history.age <= data.oldest:
+    if not anchor.youngest <= history.age <= anchor.oldest:
         yield (
             "age_outside_cohort",
-            f"The model was checked only on people aged {data.youngest} to {data.oldest}.",
+            f"The model was checked only on people aged {anchor.youngest} to {anchor.oldest}.",
         )
     if history.sex not in data.sexes:
         yield "sex_outside_cohort", "The model was not checked on people of this sex."

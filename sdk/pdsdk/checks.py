@@ -36,11 +36,14 @@ PLAUSIBLE = {
     "cpps": (-10.0, 60.0, "dB"),
 }
 _SHORTEST_PERIOD_S = 0.0005
+_NUMBERS = (float, int, Real, Decimal)  # the first two are Real too, and far quicker to test for
 
 
 def choice(name: str, value: object, allowed: Collection[str]) -> str:
     """One of `allowed`, whatever its letter case and whether a space, - or _ joins its words."""
     if isinstance(value, str):
+        if value in allowed:
+            return str(value)
         for option in allowed:
             if _fold(option) == _fold(value):
                 return option
@@ -51,7 +54,7 @@ def choice(name: str, value: object, allowed: Collection[str]) -> str:
 
 def number(name: str, value: object) -> float:
     """A finite number, as a float."""
-    if isinstance(value, bool) or not isinstance(value, Real | Decimal):
+    if isinstance(value, bool) or not isinstance(value, _NUMBERS):
         raise InvalidInput("not_a_number", f"{name} must be a number, not {value!r}.")
     try:
         result = float(value) + 0.0  # adding zero turns -0.0 into 0.0, which hashes the same

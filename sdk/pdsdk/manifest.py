@@ -28,8 +28,6 @@ class TrainingData:
     patients: int
     examinations: int
     recordings: int
-    youngest: int
-    oldest: int
     sexes: list[str]
     scales: list[str]
     states: list[str]

@@ -57,9 +57,9 @@ def cross_validate(
             baselines = BaselineJob(kept, networks[0].seed)
             folds.append(_Fold(repeat, number, out, networks, ablated, baselines))
 
-    jobs: list[NetworkJob | BaselineJob] = [
-        job for fold in folds for job in (*fold.networks, *fold.ablations, fold.baselines)
-    ]
+    jobs: list[NetworkJob | BaselineJob] = []
+    for fold in folds:
+        jobs += [*fold.networks, *fold.ablations, fold.baselines]
     results = iter(runner.run(_work, material, jobs))
     predictions: list[Prediction] = []
     choices = []

@@ -105,7 +105,7 @@ def plan(
         raise InvalidInput(
             "cohort_too_small",
             f"Training would have {len(patients)} patients with recordings and {examinations} "
-            f"follow-up examinations: it needs {FEWEST_PATIENTS} and {FEWEST_EXAMINATIONS} or more.",
+            f"follow-up examinations: the least is {FEWEST_PATIENTS} and {FEWEST_EXAMINATIONS}.",
         )
     groups = [tuple(patients), *(kept for kept, _ in folds(patients, INNER_FOLDS, seed))]
     return [

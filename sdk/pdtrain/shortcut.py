@@ -24,16 +24,16 @@ _PENALTY = 0.5
 class Shortcut(nn.Module):
     """Linear in the latest step's scaled features, with slopes that change with the horizon."""
 
+    columns: Tensor
     slopes: Tensor
 
     def __init__(self, modalities: Sequence[str]) -> None:
         super().__init__()
-        self.columns = {
-            name: [LAYOUT[name].index(feature) for feature in features]
-            for name, features in _FEATURES.items()
-            if name in modalities
-        }
-        self.register_buffer("slopes", torch.zeros(2 * sum(map(len, self.columns.values()))))
+        self.modalities = [name for name in _FEATURES if name in modalities]
+        used = [feature in _FEATURES[name] for name in self.modalities for feature in LAYOUT[name]]
+        # A buffer, since a list of indices would be copied to the GPU at every step.
+        self.register_buffer("columns", torch.tensor(used).nonzero()[:, 0], persistent=False)
+        self.register_buffer("slopes", torch.zeros(2 * len(self.columns)))
 
     def fit(
         self, scaled: Mapping[str, Tensor], targets: Tensor, ramps: Tensor, importance: Tensor
@@ -47,5 +47,6 @@ class Shortcut(nn.Module):
         return (self._design(scaled) * self.slopes).sum(1)
 
     def _design(self, scaled: Mapping[str, Tensor]) -> Tensor:
-        latest = torch.cat([scaled[name][:, -1][:, c] for name, c in self.columns.items()], 1)
+        latest = torch.cat([scaled[name][:, -1] for name in self.modalities], 1)
+        latest = latest.index_select(1, self.columns)
         return torch.cat([latest, latest * scaled["clinical"][:, -1, _HORIZON, None]], 1)

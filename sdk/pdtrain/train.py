@@ -35,7 +35,6 @@ def train(
 
 def describe(cohort: Cohort, patients: Sequence[Patient]) -> TrainingData:
     examinations = [e for patient in patients for e in patient.examinations]
-    ages = [e.day.year - p.profile.birth_year for p in patients for e in p.examinations]
     return TrainingData(
         name=cohort.name,
         credit=cohort.credit,
@@ -43,8 +42,6 @@ def describe(cohort: Cohort, patients: Sequence[Patient]) -> TrainingData:
         patients=len(patients),
         examinations=len(examinations),
         recordings=sum(len(patient.recordings) for patient in patients),
-        youngest=min(ages),
-        oldest=max(ages),
         sexes=sorted({patient.profile.sex for patient in patients}),
         scales=sorted({e.scale for e in examinations}),
         states=sorted({e.state for e in examinations}),
