@@ -15,8 +15,8 @@ from pdsdk.history import Floats, Voice
 BASELINE_WEEKS = 8
 #: A change must last this long, so that a cold does not count.
 CHANGE_WEEKS = 3
-#: Set on Gaussian noise, for about one false alert in two years.
-THRESHOLD = 3.25
+#: Set on Gaussian noise, for under one false alert a year.
+THRESHOLD = 3.1
 
 # A week's variance goes as 1 + this / its recordings, since one vowel is about 1.7 times as noisy
 # as six.
@@ -77,7 +77,7 @@ def voice_trend(voice: Voice, today: date) -> VoiceTrend:
         text = f"Still learning the usual voice: {len(values)} of {needed} weeks recorded."
         return VoiceTrend("learning", text, microphone, weeks(len(values)))
     split, change, t = _clearest_step(values, 1 / (1 + _RECORDING_VARIANCE / counts))
-    if abs(t) <= THRESHOLD:
+    if abs(t) <= THRESHOLD or not _lasts(values[split:] - values[:split].mean(), change):
         text = f"No lasting change in the voice was found up to {days[-1]}."
         return VoiceTrend("usual", text, microphone, weeks(len(values)))
     status = "rougher" if change > 0 else "steadier"
@@ -87,6 +87,11 @@ def voice_trend(voice: Voice, today: date) -> VoiceTrend:
         "can cause this: it does not show that Parkinson's has changed."
     )
     return VoiceTrend(status, text, microphone, weeks(split), since, change)
+
+
+def _lasts(shifts: Floats, change: float) -> bool:
+    """Whether a third of the change remains without the weeks that show it most."""
+    return bool(np.sort(shifts / change)[: 1 - CHANGE_WEEKS].mean() > 1 / 3)
 
 
 def _clearest_step(values: Floats, weights: Floats) -> tuple[int, float, float]:
