@@ -9,15 +9,15 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
+from pdcli.cohort_options import add_cohort_argument, cohort_with_notes
 from pdlab.cohort import Cohort
 from pdlab.cohort_description import Description, describe
-from pdlab.cohort_source import SOURCE_HELP, read_cohort
 from pdlab.cohort_writing import check_free, write_cohort
 from pdsdk.scales import SCALES
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("cohort", metavar="COHORT", help=SOURCE_HELP)
+    add_cohort_argument(parser)
     parser.add_argument("--json", action="store_true", help="print the figures as one JSON object")
     parser.add_argument(
         "--out", type=Path, metavar="FOLDER", help="also write it as a new, clean cohort folder"
@@ -27,9 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.out:
         check_free(args.out)  # before the audio is analysed, which can take minutes
-    cohort = read_cohort(args.cohort)
-    for note in cohort.notes:
-        print(f"note: {note}", file=sys.stderr)
+    cohort = cohort_with_notes(args.cohort)
     if args.out:
         write_cohort(cohort, args.out)
         print(f"Wrote {args.out}", file=sys.stderr)

@@ -7,7 +7,7 @@ import json
 import os
 from pathlib import Path
 
-from pdcli.training_options import add_training_options, at_least, cohort_with_notes
+from pdcli.cohort_options import add_training_options, at_least, cohort_with_notes
 from pdsdk.errors import InvalidInput
 from pdsdk.extras import needs
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from pdcli.training_options import add_training_options, cohort_with_notes
+from pdcli.cohort_options import add_training_options, cohort_with_notes
 from pdsdk.extras import needs
 
 

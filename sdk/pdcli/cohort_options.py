@@ -1,4 +1,4 @@
-"""The arguments that `train` and `evaluate` share."""
+"""The arguments that `cohort`, `train` and `evaluate` share."""
 
 from __future__ import annotations
 
@@ -10,9 +10,13 @@ from pdlab.cohort import Cohort
 from pdlab.cohort_source import SOURCE_HELP, read_cohort
 
 
+def add_cohort_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("cohort", metavar="COHORT", help=SOURCE_HELP)
+
+
 def add_training_options(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "An interrupted run resumes when the same command is given again."
-    parser.add_argument("cohort", metavar="COHORT", help=SOURCE_HELP)
+    add_cohort_argument(parser)
     parser.add_argument(
         "--preset",
         choices=("edge", "paper"),
