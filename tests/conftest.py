@@ -48,3 +48,56 @@ def pytest_sessionfinish(session):
     if os.environ.get("PDSDK_NO_SKIPS") and skipped:
         reporter.write_line(f"\nSkips are not allowed here: {', '.join(skipped)}", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keeps interrupted runs and downloads out of the user's cache; models stay where they are."""
+    with pytest.MonkeyPatch.context() as patch:
+        home = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "huggingface"
+        patch.setenv("HF_HOME", os.environ.get("HF_HOME", str(home)))
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def measures():
+    """measures(seed, roughness=0): sixteen synthetic measures; roughness is in index units."""
+    import numpy as np
+
+    from pdacoustics.names import CORE_MEASURES
+
+    typical = [5e-3, 3.5e-5, 2e-3, 3e-3, 6e-3, 0.03, 0.27, 0.015, 0.017, 0.024, 0.045, 0.02]
+
+    def make(seed, roughness=0.0):
+        noise = np.random.default_rng(seed).normal(0, 0.1, 16)
+        ratios = typical * np.exp(noise[:12] + roughness)
+        rest = [22 + 10 * noise[12] - 8.686 * roughness, *([0.5, 0.65, 0.2] + noise[13:] / 5)]
+        return dict(zip(CORE_MEASURES, [*ratios.tolist(), *map(float, rest)], strict=True))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A small forecaster that does listen to the voice: (checkpoint, windows, bundle folder)."""
+    from dataclasses import replace
+
+    from pdexport.bundle_writer import write_bundle
+    from pdlab.simulation import simulate_cohort
+    from pdtrain.jobs import Runner
+    from pdtrain.presets import PRESETS
+    from pdtrain.train import train
+
+    preset = replace(PRESETS["edge"], hidden=32, epochs=3)
+    checkpoint, windows = train(simulate_cohort(patients=36, seed=5), preset, Runner("cpu", 1))
+    folder = tmp_path_factory.mktemp("trained") / "bundle"
+    write_bundle(checkpoint, windows, folder)
+    return checkpoint, windows, folder
+
+
+@pytest.fixture(scope="session")
+def voice_model(trained):
+    """The shipped model gives the voice no weight, which would hide most faults."""
+    assert trained[0].calibration.weight > 0.5
+    return trained[2]

@@ -1,0 +1,76 @@
+import json
+
+import pytest
+import soundfile
+
+import pdsdk
+from pdacoustics import synthesize
+
+
+@pytest.fixture
+def patient(pdsdk_command, tmp_path):
+    def run(action, *words):
+        return pdsdk_command("patient", action, tmp_path / "j.db", *words)
+
+    assert run("create", "--birth-year", 1958, "--sex", "female")[0] == 0
+    return run
+
+
+@pytest.fixture
+def vowel(tmp_path):
+    soundfile.write(tmp_path / "aah.wav", synthesize(), 44100)
+    return tmp_path / "aah.wav"
+
+
+def test_the_command_gives_pythons_forecast(patient, vowel, tmp_path):
+    patient("add-examination", 21, "--scale", "updrs", "--state", "off", "--at", "2026-03-02")
+    patient("add-recording", vowel, "--at", "2026-03-20T09:10+01:00", "--medication", "before_dose")
+    patient("add-measures", "hnr=21.5", "jitter_local=0.004", "--at", "2026-03-21")
+    patient("add-event", "medication_change", "--note", "\x1b[2J", "--at", "2026-03-10")
+    when = ("--at", "2026-03-21", "--horizon-days", 30)
+    expected = pdsdk.Forecaster.open(tmp_path / "j.db").forecast(30, at="2026-03-21")
+    shown = json.loads(patient("forecast", *when, "--json")[1])
+    assert shown == json.loads(json.dumps(expected.to_dict()))
+    assert shown["check_ins"] == 2
+    text = " ".join(patient("forecast", *when)[1].split())
+    assert f"between {expected.low:.0f} and {expected.high:.0f}" in text
+    assert all(caveat.text in text for caveat in expected.caveats)
+    assert "\x1b" not in patient("list")[1]
+    assert json.loads(patient("trend", "--at", "2026-03-21", "--json")[1])["status"] == "learning"
+
+
+def test_a_mistyped_examination_is_withdrawn_by_the_id_that_list_shows(patient):
+    typo = ("add-examination", 71, "--scale", "updrs", "--at", "2026-03-02")
+    patient(*typo)
+    assert "(withdrawn)" in patient("withdraw", patient("list")[1].split()[0])[1]
+    assert "withdrawn before" in patient(*typo)[2]
+    status, out, error = patient("forecast")
+    assert (status, out, error.count("\n")) == (1, "", 1)
+    assert "no examination" in error
+
+
+def test_create_never_takes_over_a_journal(patient):
+    status, _, error = patient("create", "--birth-year", 1958, "--sex", "female")
+    assert (status, "exists" in error) == (1, True)
+
+
+def test_export_and_restore(patient, pdsdk_command, tmp_path):
+    patient("add-event", "illness")
+    patient("export", tmp_path / "j.json")
+    pdsdk_command("patient", "restore", tmp_path / "new.db", tmp_path / "j.json")
+    assert pdsdk_command("patient", "list", tmp_path / "new.db") == patient("list")
+    assert "illness" in patient("list")[1]
+
+
+def test_the_demo_finds_the_change_that_it_made_and_forecasts(pdsdk_command):
+    status, out, _ = pdsdk_command("demo")
+    assert status == 0
+    assert all(words in out for words in ("synthetic", "has been rougher", "42 check-ins"))
+
+
+def test_the_demo_takes_the_users_voice_as_the_latest_recording(pdsdk_command, vowel):
+    status, out, _ = pdsdk_command("demo", vowel)
+    assert status == 0
+    assert f"your voice   jitter {pdsdk.analyze(vowel).measures['jitter_local']:.2%}" in out
+    assert "43 check-ins" in out
+    assert pdsdk_command("demo", vowel.with_name("missing.wav"))[:2] == (1, "")

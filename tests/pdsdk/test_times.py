@@ -1,0 +1,66 @@
+import time
+from datetime import date, datetime, timedelta, timezone
+
+import pytest
+
+import pdsdk
+from pdsdk import times
+
+
+@pytest.fixture
+def host_zone(monkeypatch):
+    def use(zone):
+        monkeypatch.setenv("TZ", zone)
+        time.tzset()
+
+    yield use
+    monkeypatch.undo()
+    time.tzset()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("2026-03-20T09:10+01:00", "2026-03-20T09:10:00+01:00"),
+        ("2026-03-20 09:10:05Z", "2026-03-20T09:10:05+00:00"),
+        (" 2026-03-20t09:10:05.5-0330 ", "2026-03-20T09:10:05.500000-03:30"),
+        ("2026-03-20T09:10:05.123456789+09", "2026-03-20T09:10:05.123456+09:00"),
+        ("2026-03-20", "2026-03-20"),
+    ],
+)
+def test_iso_forms(text, expected):
+    assert times.read(text).isoformat() == expected
+
+
+@pytest.mark.parametrize("at", ["yesterday", "03/04/2026", "2026-02-30", "2026-03-20T25:00", "", 5])
+def test_unreadable(at):
+    with pytest.raises(pdsdk.Error) as caught:
+        times.read(at)
+    assert caught.value.code == "unreadable_time"
+
+
+def test_a_day_of_slack_before_the_future():
+    soon = datetime.now(timezone.utc) + timedelta(hours=23)
+    assert times.read(soon) == soon
+    for at in (soon + timedelta(hours=2), date.max, datetime.max):
+        with pytest.raises(pdsdk.Error) as caught:
+            times.read(at)
+        assert caught.value.code == "future_time"
+
+
+def test_no_zone_means_the_hosts_on_that_day(host_zone):
+    host_zone("CET-1CEST,M3.5.0,M10.5.0/3")
+    assert times.read("2026-01-10T09:00").utcoffset() == timedelta(hours=1)
+    assert times.read(datetime(2026, 7, 10, 9)).utcoffset() == timedelta(hours=2)
+
+
+@pytest.mark.parametrize("zone", ["UTC0", "AAA+11", "BBB-13"])
+def test_an_entry_belongs_to_its_own_local_day_on_any_host(host_zone, measures, zone):
+    host_zone(zone)
+    patient = pdsdk.Forecaster(birth_year=1958, sex="female")
+    patient.add_examination(motor_updrs=21, scale="updrs", at="2026-03-02")
+    late = patient.add_measures(measures(0), at="2026-03-20T23:50-08:00")
+    patient.add_measures(measures(1), at="2026-03-21T00:10+09:00")  # earlier, on a later day
+    assert (late.day, late.at.utcoffset()) == (date(2026, 3, 20), timedelta(hours=-8))
+    assert [patient.forecast(at=f"2026-03-{d}").check_ins for d in (19, 20, 21)] == [0, 1, 2]
+    assert patient.forecast(at="2026-03-20T10:00-08:00").check_ins == 1

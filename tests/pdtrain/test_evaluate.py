@@ -1,0 +1,93 @@
+from dataclasses import replace
+
+import pytest
+
+import pdsdk
+from pdlab.simulation import simulate_cohort
+from pdlab.uci import read_uci
+from pdtrain import examinations_protocol
+from pdtrain.evaluate import evaluate
+from pdtrain.jobs import Runner
+from pdtrain.presets import PRESETS
+
+TINY = replace(PRESETS["edge"], hidden=16, epochs=2)
+RUNNER = Runner("cpu", 2)
+
+
+def rmse(summary):
+    return {name: model["rmse"] for name, model in summary["models"].items()}
+
+
+def test_it_learns_from_a_voice_that_tracks_the_score():
+    summary, _ = evaluate(simulate_cohort(patients=45, seed=21), TINY, RUNNER, repeats=1)
+    assert rmse(summary)["model"] < 0.7 * rmse(summary)["carry_forward"]
+    assert summary["voice_helps"]
+    assert 0.83 < summary["coverage"] < 0.98
+
+
+def test_it_is_no_worse_than_the_anchor_when_the_voice_is_unrelated():
+    cohort = simulate_cohort(patients=30, seed=21, voice_tracks_score=False)
+    summary, _ = evaluate(cohort, TINY, RUNNER, repeats=1)
+    assert rmse(summary)["model"] <= rmse(summary)["anchor"] + 0.05
+    assert not summary["voice_helps"]
+
+
+def test_nothing_about_a_held_out_patient_reaches_their_folds_models(monkeypatch):
+    monkeypatch.setattr(examinations_protocol, "FOLDS", 2)
+    cohort = simulate_cohort(patients=14, seed=3)
+    first, *others = cohort.patients
+    altered = replace(
+        first,
+        profile=replace(first.profile, birth_year=1915),
+        examinations=tuple(replace(e, motor_updrs=90 - e.motor_updrs) for e in first.examinations),
+        recordings=tuple(
+            replace(r, measures={"hnr": n % 40}) for n, r in enumerate(first.recordings)
+        ),
+    )
+    _, ours = evaluate(cohort, TINY, RUNNER, repeats=1)
+    _, theirs = evaluate(
+        replace(cohort, patients=(altered, *others)), TINY, Runner("cpu", 1), repeats=1
+    )
+    fold = next(p.fold for p in ours if p.patient == first.id)
+    for a, b in zip(ours, theirs, strict=True):
+        if a.patient != first.id:
+            unchanged = (
+                a.values == pytest.approx(b.values, abs=1e-4)
+                and a.intervals["carry_forward"] == b.intervals["carry_forward"]
+            )
+            assert unchanged == (a.fold == fold)
+            assert a.fold != fold or a.intervals["model"] == pytest.approx(
+                b.intervals["model"], abs=1e-4
+            )
+
+
+def test_uci_beats_carrying_the_last_score_forward(uci_table):
+    summary, _ = evaluate(read_uci(uci_table), TINY, RUNNER, repeats=1)
+    assert summary["n"] == 82
+    assert rmse(summary)["model"] < min(5.8, rmse(summary)["anchor"] + 0.05)
+    assert (
+        summary["models"]["model"]["interval_score"]
+        < summary["models"]["carry_forward"]["interval_score"]
+    )
+
+
+def test_the_paper_protocols_trivial_baselines(uci_table):
+    summary, _ = evaluate(
+        read_uci(uci_table), replace(TINY, epochs=1), RUNNER, protocol="paper", repeats=1
+    )
+    known = {"previous_row": 0.21, "previous_check_in": 0.53, "last_slope": 0.11}
+    assert {name: rmse(summary)[name] for name in known} == pytest.approx(known, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("size", "protocol", "code"),
+    [
+        ({"patients": 4}, "examinations", "cohort_too_small"),
+        ({"patients": 20, "examinations": 1}, "examinations", "cohort_too_small"),
+        ({"patients": 8}, "paper", "no_interpolated_labels"),
+    ],
+)
+def test_an_unfit_cohort_is_refused(size, protocol, code):
+    with pytest.raises(pdsdk.Error) as caught:
+        evaluate(simulate_cohort(**size), TINY, RUNNER, protocol=protocol)
+    assert caught.value.code == code
