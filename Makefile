@@ -1,0 +1,45 @@
+PYTHON ?= python3
+DEV := .venv/bin
+BASE := .venv-base/bin
+# The UCI telemonitoring table, or the word that downloads it.
+UCI ?= uci
+
+export ORT_DISABLE_TELEMETRY := 1
+
+.PHONY: demo test test-full lint model student pins
+
+demo: $(BASE)/.installed
+	$(BASE)/pdsdk demo
+
+test: $(DEV)/.installed
+	$(DEV)/pytest
+
+test-full: $(DEV)/.installed
+	$(DEV)/pytest -m ""
+
+lint: $(DEV)/.installed
+	$(DEV)/ruff check .
+	$(DEV)/ruff format --check .
+	$(DEV)/mypy
+	$(DEV)/lint-imports --no-cache
+
+model: $(DEV)/.installed
+	$(DEV)/pdsdk train $(UCI) --out sdk/pdsdk/model --device cpu
+
+student: $(DEV)/.installed
+	$(DEV)/pdsdk distil --out sdk/pdtrain/student.safetensors
+
+# After adding a dependency to setup.cfg and installing it.
+pins:
+	$(DEV)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements-dev.txt
+
+$(BASE)/.installed: setup.cfg
+	$(PYTHON) -m venv .venv-base
+	$(BASE)/pip install --quiet --editable .
+	touch $@
+
+$(DEV)/.installed: setup.cfg requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(DEV)/pip install --quiet --constraint requirements-dev.txt torch
+	$(DEV)/pip install --quiet --constraint requirements-dev.txt --editable ".[dev]"
+	touch $@
