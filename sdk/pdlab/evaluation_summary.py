@@ -74,7 +74,7 @@ def findings(summary: dict[str, Any]) -> Iterator[str]:
     """What the figures allow one to say."""
     cohort = summary["cohort"]
     yield (
-        f"{cohort['name']}: {cohort['patients']} patients, split by patient into "
+        f"{cohort['patients']} patients of {cohort['name']}, split by patient into "
         f"{summary['folds']} folds x {summary['repeats']}; preset {summary['preset']}."
     )
     if cohort["synthetic"]:

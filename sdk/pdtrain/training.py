@@ -19,8 +19,8 @@ from pdtrain.presets import Preset
 from pdtrain.stepper import BATCH, HUBER_DELTA, Stepper
 
 _VALIDATION_SHARE = 0.15
-#: Half a dozen validation patients show gains smaller than this by luck alone.
-_LEAST_GAIN = 0.02
+#: Half a dozen validation patients show smaller gains by luck, and reward an overfitted epoch.
+_GAIN_STANDARD_ERRORS = 2
 _PLATEAU_EPOCHS = 8
 _PREPARING_ROWS = 20_000
 _PREDICTION_BATCH = 512
@@ -44,7 +44,7 @@ class Lesson:
 def fit_network(
     build: Callable[[], Regressor], lesson: Lesson, preset: Preset, seed: int, device: str
 ) -> Regressor:
-    """The weights of the epoch with the least validation loss, in evaluation mode."""
+    """The weights of the last epoch that clearly lowered the validation loss."""
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
     network = build()
@@ -70,7 +70,8 @@ def fit_network(
     held_out = {name: array[validation] for name, array in arrays.items()}
     steps = math.ceil(len(training) * lesson.epoch_share / BATCH)
     chance = lesson.importance[training] / lesson.importance[training].sum()
-    best_loss, best_weights, stale, plateau = math.inf, network.state_dict(), 0, 1.0
+    _, person = np.unique(lesson.patients[validation], return_inverse=True)
+    best_loss, best_weights, stale, plateau = None, network.state_dict(), 0, 1.0
     for epoch in range(preset.epochs):
         network.train()
         stepper.learning_rate.fill_(preset.learning_rate * decay(epoch) * plateau)
@@ -79,9 +80,9 @@ def fit_network(
         predicted = torch.from_numpy(predict(network, held_out)[0] * lesson.ramps[validation])
         wanted = torch.from_numpy(lesson.targets[validation])
         losses = functional.huber_loss(predicted, wanted, reduction="none", delta=HUBER_DELTA)
-        loss = np.average(losses.numpy(), weights=lesson.importance[validation])
+        loss = np.bincount(person, losses.numpy() * lesson.importance[validation])
         stale += 1
-        if loss < best_loss * (1 - _LEAST_GAIN):
+        if best_loss is None or _is_clear(best_loss - loss):
             best_loss, best_weights, stale = loss, copy.deepcopy(network.state_dict()), 0
         elif stale >= preset.patience:
             break
@@ -89,6 +90,12 @@ def fit_network(
             plateau /= 2
     network.load_state_dict(best_weights)
     return network.eval()
+
+
+def _is_clear(gains: Floats) -> bool:
+    """Given each validation patient's gain. One patient alone shows nothing."""
+    count = len(gains)
+    return count > 1 and gains.mean() > _GAIN_STANDARD_ERRORS * gains.std(ddof=1) / math.sqrt(count)
 
 
 def decay(epoch: int) -> float:
