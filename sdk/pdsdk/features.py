@@ -38,6 +38,7 @@ LAYOUT = {
 #: voice, clinical and meta have shape (WINDOW, features), summary (slots,); a batch adds an axis.
 Inputs = dict[str, NDArray[np.float32]]
 
+_IS_ATTENDANCE = np.isin(VOICE_FEATURES, ("count", "present"))
 _SEX_CODE = {"male": 0.0, "female": 1.0, "other": 0.5}
 _SMALLEST_IMPORTANT_CHANGE = 2.5  # Shulman et al. 2010
 
@@ -53,12 +54,12 @@ def build_inputs(history: History, horizon_days: int) -> Inputs:
     known = np.searchsorted(days, step_days, side="right")
     clinical = clinical_features(days, history.scores, known, step_days, history.day + horizon_days)
     meta = meta_features(history.age, history.sex, np.maximum(step_days - days[0], 0))
-    voices = (voice, voice.steady())
+    recorded = voice.features(WINDOW)
     return {
-        "voice": np.array([v.features(WINDOW) for v in voices], np.float32),
+        "voice": np.array([recorded, np.where(_IS_ATTENDANCE, recorded, 0)], np.float32),
         "clinical": np.array([clinical, clinical], np.float32),
         "meta": np.array([meta, meta], np.float32),
-        "summary": np.array([summary_numbers(history, v) for v in voices]),
+        "summary": np.array([summary_numbers(history, v) for v in (voice, voice.steady())]),
     }
 
 

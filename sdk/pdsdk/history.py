@@ -71,15 +71,16 @@ class Voice:
             past = [row for row in rows if row[1] <= today]
         # Sorted by content, so that not even rounding depends on the order of entry.
         known = sorted(row for row in past if row[1] > today - VOICE_DAYS)
-        measures = np.frombuffer(b"".join(r[6] for r in known), "<f8")
+        columns = zip(*known, strict=True) if known else [()] * 7
+        _, days, microphones, engines, versions, timings, measures = columns
         return cls(
             # Across time zones an earlier instant can carry a later date.
-            days_ago=np.maximum(today - np.array([r[1] for r in known], np.int64), 0),
-            measures=measures.reshape(len(known), len(CORE_MEASURES)),
-            microphones=tuple(r[2] for r in known),
-            engines=frozenset(r[3] for r in known),
-            instrument=_numbered([r[2:5] for r in known]),
-            setting=_numbered([r[2:6] for r in known]),
+            days_ago=np.maximum(today - np.array(days, np.int64), 0),
+            measures=np.frombuffer(b"".join(measures), "<f8").reshape(-1, len(CORE_MEASURES)),
+            microphones=microphones,
+            engines=frozenset(engines),
+            instrument=_numbered(microphones, engines, versions),
+            setting=_numbered(microphones, engines, versions, timings),
         )
 
     @property
@@ -173,6 +174,8 @@ def comparable_series(
     return list(used.values()), conflicting
 
 
-def _numbered(keys: Sequence[object]) -> Ints:
-    numbers: dict[object, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
+def _numbered(*columns: Sequence[object]) -> Ints:
+    """One number for each distinct row."""
+    keys = list(zip(*columns, strict=True))
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    return np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys))

@@ -80,7 +80,7 @@ def fit_network(
         predicted = torch.from_numpy(predict(network, held_out)[0] * lesson.ramps[validation])
         wanted = torch.from_numpy(lesson.targets[validation])
         losses = functional.huber_loss(predicted, wanted, reduction="none", delta=HUBER_DELTA)
-        loss = np.bincount(person, losses.numpy() * lesson.importance[validation])
+        loss = np.bincount(person, losses.numpy() * lesson.importance[validation]).astype(float)
         stale += 1
         if best_loss is None or _is_clear(best_loss - loss):
             best_loss, best_weights, stale = loss, copy.deepcopy(network.state_dict()), 0

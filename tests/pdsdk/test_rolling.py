@@ -54,3 +54,10 @@ def test_features_agree_with_scipy():
         assert ours["hnr.skew5"] == pytest.approx(stats.skew(window) * damping**1.5, rel=1e-3)
         kurtosis = stats.kurtosis(window, fisher=False)
         assert ours["hnr.kurt5"] == pytest.approx(kurtosis * damping**2, rel=1e-3)
+
+
+def test_a_voice_that_never_changes_leaves_only_attendance():
+    features = rolling([(ago, {"hnr": 20, "jitter_local": 0.01}) for ago in range(90)]).features(10)
+    assert VOICE_FEATURES[-2:] == ("count", "present")
+    assert features[:, :-2] == pytest.approx(0, abs=1e-9)
+    assert (features[:, -2:] == 1).all()
