@@ -95,7 +95,7 @@ def _walk(
     """
     marks: list[float] = []
     frames_per_sample, length = len(periods) / (high - low), len(piece)
-    periods = [periods[0], *periods, periods[-1]]
+    periods = [periods[0], *periods, periods[-1], periods[-1]]  # the first mark may lie outside
     value: Any = piece.data  # yields floats at a third of the cost of indexing the array
     own = math.inf  # the energy of the cycle at the mark; unknown, it forces a wide search
     while True:

@@ -76,3 +76,11 @@ def measure(
     found = call(pulses, "Get number of points")
     cycles = call(pulses, "To Matrix").values[0] if found else np.zeros(0)
     return measures, Trace(cycles, pitch.xs(), pitch.selected_array["frequency"])
+
+
+def cpps(samples: Signal, sample_rate: int) -> float:
+    """Praat's CPPS, to compare ours with; the engine leaves it out because it is slow."""
+    sound = parselmouth.Sound(samples.astype(np.float64), sample_rate)
+    cepstrogram = call(sound, "To PowerCepstrogram", 60, 0.01, 5000, 50)
+    peak_and_trend = (60, 330, 0.05, "Parabolic", 0.001, 0, "Straight", "Robust")
+    return float(call(cepstrogram, "Get CPPS", False, 0.01, 0.001, *peak_and_trend))

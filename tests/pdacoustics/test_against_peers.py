@@ -4,7 +4,6 @@ import librosa
 import numpy as np
 import parselmouth
 import pytest
-from parselmouth.praat import call
 from scipy.stats import spearmanr
 
 from pdacoustics import CORE_MEASURES, analyze
@@ -63,18 +62,11 @@ def test_f0_agrees_with_pyin(vowels):
     assert np.max(np.abs(cents)) < 10
 
 
-def praat_cpps(sound):
-    cepstrogram = call(sound, "To PowerCepstrogram", 60, 0.01, 5000, 50)
-    search = (60, 330, 0.05, "Parabolic", 0.001, 0, "Straight", "Robust")
-    return call(cepstrogram, "Get CPPS", False, 0.01, 0.001, *search)
-
-
 def test_cpps_ranks_voices_as_praat_does(vowels):
     pairs = []
     for samples, rate in vowels("saarbruecken", 2):
         if measures := analyze(samples, rate).measures:
-            sound = parselmouth.Sound(samples.astype(float), rate)
-            pairs.append((measures["cpps"], praat_cpps(sound)))
+            pairs.append((measures["cpps"], praat.cpps(samples, rate)))
     ours, theirs = np.array(pairs).T
     assert spearmanr(ours, theirs)[0] > 0.9
     assert np.median(ours - theirs) == pytest.approx(0, abs=1.5)
