@@ -97,6 +97,7 @@ def _walk(
     frames_per_sample, length = len(periods) / (high - low), len(piece)
     periods = [periods[0], *periods, periods[-1], periods[-1]]  # the first mark may lie outside
     value: Any = piece.data  # yields floats at a third of the cost of indexing the array
+    sqrt, correlate = math.sqrt, np.correlate
     own = math.inf  # the energy of the cycle at the mark; unknown, it forces a wide search
     while True:
         place = (mark - low) * frames_per_sample + 0.5
@@ -109,19 +110,21 @@ def _walk(
         end = start + 2 * reach + width
         if left < 0 or start < 0 or right > length or end > length:
             return marks
-        products = np.correlate(piece[start:end], piece[left:right])
+        products = correlate(piece[start:end], piece[left:right])
         index = int(products.argmax())
         match = 0.0
         if 0 < index < 2 * reach:
             at, past = start + index, start + index + width
             cycle = piece[at:past]
             energy = float(cycle.dot(cycle)) + SILENCE
-            before, top, after = products[index - 1 : index + 2].tolist()
-            before /= abs(energy + value[at - 1] ** 2 - value[past - 1] ** 2) ** 0.5 + SILENCE
-            after /= abs(energy + value[past] ** 2 - value[at] ** 2) ** 0.5 + SILENCE
-            top /= energy**0.5
+            before, top, after = products.tolist()[index - 1 : index + 2]
+            # One sample earlier or later, the window gains a sample and loses one.
+            ahead, first, last, behind = value[at - 1], value[at], value[past - 1], value[past]
+            before /= sqrt(abs(energy + ahead * ahead - last * last) + SILENCE)
+            after /= sqrt(abs(energy + behind * behind - first * first) + SILENCE)
+            top /= sqrt(energy)
             if before <= top >= after:
-                match, shift = top / own**0.5, at - left + _vertex(before, top, after)
+                match, shift = top / sqrt(own), at - left + _vertex(before, top, after)
         if match < _SURE_MATCH:
             match, shift, energy = _search(piece, left, right, way * period)
         mark, own = mark + shift, energy

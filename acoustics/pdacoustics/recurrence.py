@@ -86,8 +86,8 @@ def _return_times(samples: Signal, count: int) -> Indices:
 
 def _earliest_returns(padded: Signal, count: int) -> Indices:
     """For each point: a lag by which it has left its ball and before which it is not back."""
-    trapped = _trapped(padded, count)
-    stays, not_back = ~trapped, np.ones(count, bool)
+    stays, not_back = np.ones((2, count), bool)
+    trapped = None
     earliest = np.ones(count, np.uint8)
     lag = 1
     # While many points remain, whole arrays are cheaper than picking those out.
@@ -99,9 +99,13 @@ def _earliest_returns(padded: Signal, count: int) -> Indices:
         not_back &= inside <= stays
         stays &= inside
         earliest += not_back.view(np.uint8)
+        if lag == 2 * _DENSE:
+            trapped = _trapped(padded, count)
+            stays &= ~trapped
         lag += 1
     times = earliest.astype(np.intp)
-    times[trapped] = _NEVER
+    if trapped is not None:
+        times[trapped] = _NEVER
     waiting = stays.nonzero()[0]
     while len(waiting) and lag < _NEVER:
         lags = min(max(_POINTS_AT_ONCE // 4 // len(waiting), lag // 2), 128, _NEVER - lag)
