@@ -16,6 +16,8 @@ _FEWEST_PAIRS = 5
 #: Less change is asked of sound whose pitch breaks off, as it does at consonants.
 _SPEECH_DB, _BROKEN_SPEECH_DB = 2.8, 2.3
 _SHORTEST_PAUSE = 10  # frames
+#: Beside digital silence, fewer frames than this may be only the edge of a sound that was cut out.
+_SURE_PAUSE = 30
 #: Frames this quiet are zeros that a recorder or an editor put in, not a room.
 _DIGITAL_SILENCE_DB = -130
 
@@ -50,7 +52,8 @@ def is_articulated(bands: Signal, pitched: Flags) -> bool:
 def room_level_db(pause_db: Floats) -> float | None:
     """The level of the quieter of these frames of a pause, or None if they are too few to tell."""
     heard = pause_db[pause_db > _DIGITAL_SILENCE_DB]
-    return quantile(heard, 0.25) if len(heard) >= max(_SHORTEST_PAUSE, len(pause_db) / 2) else None
+    fewest = max(_SHORTEST_PAUSE, min(len(pause_db) / 2, _SURE_PAUSE))
+    return quantile(heard, 0.25) if len(heard) >= fewest else None
 
 
 def clipped_share(samples: Signal) -> float:

@@ -8,15 +8,19 @@ import numpy as np
 
 from pdacoustics.arrays import Flags, Floats, Indices, quantile, windows, without
 from pdacoustics.pitch import CEILING_HZ, Pitch
-from pdacoustics.spectra import SILENCE
+from pdacoustics.spectra import SILENCE, Spectra
 
 _MAINS_HZ = np.array([50, 60, 100, 120])
 _MAINS_DRIFT = 0.005
 #: A machine's pitch seems to wander by the first fraction in silence, and never by the second.
 _LOCKED, _UNSTEADY = 0.0002, 0.004
+#: Noise adds up to this much to that, for each unit of its share of the power.
+_SHAKE = 0.05
 _FORMANTS_FROM_HZ = 450
 #: Under this share of the power, overtones are absent; a soft falsetto has fifty times as much.
 _TRACE = 0.002
+#: Overtones this far under the fundamental are a tone's distortion.
+_DISTORTION_DB = 18
 
 
 def hum_frames(pitch: Pitch) -> Flags:
@@ -26,7 +30,9 @@ def hum_frames(pitch: Pitch) -> Flags:
     quiet = level < min(floor + 4, level.max() - 12)
     hum = quiet & _near_mains(pitch.f0_hz, 0.03)
     centre, wander = _wander(pitch.f0_hz[hum])
-    return hum & (wander < _UNSTEADY) & _near_mains(np.array([centre]), _MAINS_DRIFT)
+    noise = 1 - quantile(pitch.periodicity[hum], 0.5) if hum.any() else 0
+    steady = wander < _UNSTEADY + _SHAKE * noise
+    return hum & steady & _near_mains(np.array([centre]), _MAINS_DRIFT)
 
 
 def is_machine(pitch: Pitch, harmonic_share: Floats) -> bool:
@@ -40,16 +46,32 @@ def is_machine(pitch: Pitch, harmonic_share: Floats) -> bool:
     if upper < _TRACE or _is_one_line(spectra.power[:: len(spectra.power) // 8 + 1]):
         return True
     centre, wander = _wander(pitch.f0_hz[pitch.voiced])
-    if wander > _UNSTEADY:
+    noise = 1 - quantile(harmonic_share, 0.5)
+    if wander > _UNSTEADY + _SHAKE * noise:
         return False
     lines, decibels = _lines(mean, round(centre / 2 / spectra.bin_hz + 0.5))
     mains = _near_mains(np.array([centre]), _MAINS_DRIFT)[0]
+    if len(lines) == 1 or (mains and len(lines)):
+        # Noise in the whole band shakes the pitch, but only that beside a line shakes the line.
+        strongest = _line_hz(spectra, int(lines[decibels.argmax()]))
+        wander = min(wander, _wander(strongest[pitch.voiced])[1])
+    if mains and wander < _UNSTEADY / 2 + 0.02 * noise:
+        formants = decibels[lines * spectra.bin_hz > _FORMANTS_FROM_HZ]
+        if not (formants > decibels.max(initial=-np.inf) - _DISTORTION_DB).any():
+            return True
+    if wander > _UNSTEADY:
+        return False
     if len(lines) < 2 or (mains and centre < 61):
         return True
-    if wander > min(_LOCKED + 0.02 * (1 - quantile(harmonic_share, 0.5)), _UNSTEADY / 2):
+    if wander > min(_LOCKED + 0.02 * noise, _UNSTEADY / 2):
         return False
     # Only a synthesiser makes a vowel this steady, and that is measured like any other.
     if mains and upper < 0.2:
+        return True
+    # A square wave or an overdriven sine has no even harmonics; a loudspeaker adds faint ones.
+    if (np.round(lines * spectra.bin_hz / centre) % 2 == 1).all():
+        return True
+    if decibels[0] > decibels[1:].max() + _DISTORTION_DB:
         return True
     return not _has_resonance(lines * spectra.bin_hz, decibels)
 
@@ -82,8 +104,17 @@ def _lines(power: Floats, reach: int) -> tuple[Indices, Floats]:
     level = 10 * np.log10(power + SILENCE)
     around = windows(np.pad(level, reach, "edge"), 2 * reach + 1)
     is_line = (level == around.max(axis=1)) & (level > around.min(axis=1) + 8)
-    lines = (is_line & (level > level.max() - 32))[1:].nonzero()[0] + 1
+    is_line[:reach] = False  # rumble, under the fundamental
+    lines = (is_line & (level > level.max() - 32))[:-1].nonzero()[0]
     return lines, level[lines]
+
+
+def _line_hz(spectra: Spectra, line: int) -> Floats:
+    """The centre of gravity of each frame's power around that bin."""
+    bins = np.arange(max(line - 2, 0), min(line + 3, spectra.power.shape[1]))
+    power = spectra.power[:, bins] + SILENCE
+    hz: Floats = (power * bins).sum(axis=1) / power.sum(axis=1) * spectra.bin_hz
+    return hz
 
 
 def _has_resonance(hz: Floats, decibels: Floats) -> bool:

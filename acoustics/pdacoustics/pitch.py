@@ -22,6 +22,8 @@ FLOOR_HZ = 75.0
 LOW_FLOOR_HZ = 50.0
 CEILING_HZ = 600.0
 WINDOW_S, LOW_WINDOW_S = 0.04, 0.08
+#: That window spans half a swing of a tremor, and can blur its pitch away. This one follows it.
+_AGILE_FLOOR_HZ, _AGILE_WINDOW_S = 60.0, 0.05
 VOICING_THRESHOLD = 0.45
 
 _OCTAVE_COST = 0.01
@@ -57,7 +59,7 @@ def track_pitch(sound: Resampled) -> Pitch:
     borderline = share > 0.1 and energy[pitch.f0_hz < 1.2 * FLOOR_HZ].sum() > 0.7 * energy.sum()
     if share > 0.7 or borderline:
         del pitch  # its spectra are the largest thing in memory
-        return _track(sound, LOW_FLOOR_HZ, LOW_WINDOW_S)[0]
+        return _track_low(sound)
     return pitch
 
 
@@ -91,6 +93,21 @@ def harmonic_share(pitch: Pitch) -> Floats:
 def harmonics_to_noise_db(share: Floats) -> float:
     """HNR, from each voiced frame's `harmonic_share`."""
     return float(10 * np.log10(share / (1 - share)).mean())
+
+
+def _track_low(sound: Resampled) -> Pitch:
+    """With the long window, unless that loses a voice which a shorter one can follow."""
+    pitch = _track(sound, LOW_FLOOR_HZ, LOW_WINDOW_S)[0]
+    least = _voiced_share(pitch) + 0.03
+    if least >= 1:
+        return pitch
+    agile, deeper = _track(sound, _AGILE_FLOOR_HZ, _AGILE_WINDOW_S)
+    return agile if _voiced_share(agile, ~deeper) > least else pitch
+
+
+def _voiced_share(pitch: Pitch, counted: Flags | bool = True) -> float:
+    energy = pitch.spectra.energy
+    return float(energy[pitch.voiced & counted].sum() / (energy.sum() + SILENCE))
 
 
 def _track(sound: Resampled, floor_hz: float, window_s: float) -> tuple[Pitch, Flags]:

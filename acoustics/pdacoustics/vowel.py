@@ -6,7 +6,9 @@ by 30 dB. Every level is relative to the voice's own.
 
 from __future__ import annotations
 
+from bisect import bisect
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,8 +23,16 @@ _FEWEST_PITCHED, _LEAST_PITCHED = 12, 0.2
 _PAUSE, _PAUSE_DB = 8, 10
 _LONGEST_BREAK = 100
 _COUGH_DB = 10
+#: A pause that an echo or a fan fills with pitch is this long, and this far under both its sides.
+_DIP, _DIP_DB = 10, 15
+#: An echo loses more than this in a frame, if the room rings for under 1.5 s.
+_ECHO_DB = 0.4
 #: A sound this far under the voice, at another pitch, is something else in the room.
 _BACKGROUND_DB = 12
+#: One held note stays within this share of its pitch.
+_SAME_NOTE = 0.15
+#: A louder try is also higher, but by less than this ratio. A false start is shorter than this.
+_SAME_VOICE, _FALSE_START = 1.4, 150
 #: The ends are always cut where they lie this far under the voice.
 _FADED_DB = 15
 #: They are cut further, by these shares at most, while this far under it or changing this fast.
@@ -43,6 +53,7 @@ class Sound:
     stop: int
     pitched: int  #: how many of them have a steady pitch
     level_db: float
+    f0_hz: float  #: of its longest note
 
 
 @dataclass(frozen=True)
@@ -97,14 +108,25 @@ def _sounds(pitch: Pitch) -> tuple[list[Sound], Flags]:
             groups[-1].append(note)
         else:
             groups.append([note])
-    return [_sound(_without_background(notes), pitch) for notes in groups], pitched
+    parts = [part for notes in groups for part in _split_at_pauses(notes, pitch)]
+    return [_sound(_without_background(notes), pitch) for notes in parts], pitched
 
 
 def _main_sound(sounds: list[Sound]) -> Sound:
-    """The longest, leaving aside those far fainter than another that is held for a while."""
-    held = [sound.level_db for sound in sounds if sound.pitched >= 50]
-    least_db = max(held, default=-np.inf) - _BACKGROUND_DB
-    return max(sounds, key=lambda sound: (sound.level_db >= least_db, sound.pitched))
+    """The longest, leaving aside those far fainter than another that is held for a while.
+
+    A soft vowel after a loud false start is not left aside: it is the same voice, going on longer.
+    """
+    held = [sound for sound in sounds if sound.pitched >= 50]
+    loudest = max(held or sounds, key=lambda sound: sound.level_db)
+
+    def in_front(sound: Sound) -> bool:
+        under_db = loudest.level_db - sound.level_db
+        own = 1 / _SAME_VOICE < sound.f0_hz / loudest.f0_hz < _SAME_VOICE
+        brief = loudest.pitched < min(_FALSE_START, sound.pitched / 2)
+        return not held or under_db <= _BACKGROUND_DB * (2 if own and brief else 1)
+
+    return max(sounds, key=lambda sound: (in_front(sound), sound.pitched))
 
 
 def _steady_part(sound: Sound, pitch: Pitch) -> slice:
@@ -137,16 +159,16 @@ def _slope(level: Floats, most: float) -> int:
 
 
 def _notes(pitch: Pitch) -> list[_Note]:
-    level, f0 = pitch.spectra.level_db, pitch.f0_hz
-    if len(f0) < _SHORTEST_NOTE:
+    if len(pitch.f0_hz) < _SHORTEST_NOTE:
         return []
-    f0 = np.where(hum_frames(pitch), 0, f0)
+    f0 = np.where(hum_frames(pitch), 0, pitch.f0_hz)
     smooth = np.abs(f0[1:] - f0[:-1]) < 0.1 * np.minimum(f0[1:], f0[:-1])
-    return [
-        _Note(a, b + 1, quantile(level[a : b + 1], 0.5), quantile(f0[a : b + 1], 0.5))
-        for a, b in runs(smooth)
-        if b + 1 - a >= _SHORTEST_NOTE
-    ]
+    return [_note(a, b + 1, pitch) for a, b in runs(smooth) if b + 1 - a >= _SHORTEST_NOTE]
+
+
+def _note(start: int, stop: int, pitch: Pitch) -> _Note:
+    level, f0 = pitch.spectra.level_db[start:stop], pitch.f0_hz[start:stop]
+    return _Note(start, stop, quantile(level, 0.5), quantile(f0, 0.5))
 
 
 def _joined(first: _Note, second: _Note, level: Floats) -> bool:
@@ -157,6 +179,50 @@ def _joined(first: _Note, second: _Note, level: Floats) -> bool:
     return len(between) <= _LONGEST_BREAK and int(interrupted.sum()) < _PAUSE
 
 
+def _split_at_pauses(notes: list[_Note], pitch: Pitch) -> list[list[_Note]]:
+    """Cut joined notes on both sides of each pause that the room has filled with a pitch."""
+    first = notes[0].start
+    level = pitch.spectra.level_db[first : notes[-1].stop]
+    rim = np.minimum(np.maximum.accumulate(level), np.maximum.accumulate(level[::-1])[::-1])
+    cuts = [
+        first + edge
+        for start, stop in runs(level < rim - _DIP_DB)
+        if stop - start >= _DIP and _is_pause(first + start, first + stop, pitch)
+        for edge in (start, stop)
+    ]
+    if not cuts:
+        return [notes]
+    parts: list[list[_Note]] = [[] for _ in range(len(cuts) + 1)]
+    for note in notes:
+        low, high = bisect(cuts, note.start), bisect(cuts, note.stop)
+        edges = pairwise([note.start, *cuts[low:high], note.stop])
+        for index, (start, stop) in enumerate(edges, low):
+            if stop - start >= _SHORTEST_NOTE:
+                parts[index].append(_note(start, stop, pitch))
+    return [part for part in parts if part]
+
+
+def _is_pause(start: int, stop: int, pitch: Pitch) -> bool:
+    """Whether a dip holds only an echo or the room, and not the voice going on softly."""
+    level, f0 = pitch.spectra.level_db, pitch.f0_hz
+    middle = (start + stop) // 2
+    early_db, late_db = quantile(level[start:middle], 0.5), quantile(level[middle:stop], 0.5)
+    if early_db - late_db > max(_ECHO_DB * (stop - middle), _FADING_DB):
+        return True
+    lead = slice(int((level > level[stop]).argmax()))
+    droning = lead.stop >= _DIP and (f0[lead] > 0).mean() > 0.5
+    if droning and abs(late_db - quantile(level[lead], 0.5)) < _FADING_DB:
+        return True
+    sides = (f0[max(start - _RISE, 0) : start], f0[stop : stop + _RISE])
+    own = np.zeros(stop - middle, bool)
+    for side in sides:
+        if side.any():
+            ratio = f0[middle:stop] / quantile(side[side > 0], 0.5)
+            for octave in (0.5, 1, 2):  # a rough voice's track leaps between them
+                own |= np.abs(ratio * octave - 1) < _SAME_NOTE
+    return bool(own.mean() < 0.5)
+
+
 def _without_background(notes: list[_Note]) -> list[_Note]:
     """Drop the notes at either end that differ from the main one in both pitch and level."""
     main = max(notes, key=lambda note: note.level_db + 20 * np.log10(note.stop - note.start))
@@ -164,7 +230,7 @@ def _without_background(notes: list[_Note]) -> list[_Note]:
         index
         for index, note in enumerate(notes)
         if -_BACKGROUND_DB < note.level_db - main.level_db < _HOARSE_DB
-        or 0.85 < note.f0_hz / main.f0_hz < 1 / 0.85
+        or 1 - _SAME_NOTE < note.f0_hz / main.f0_hz < 1 / (1 - _SAME_NOTE)
     ]
     return notes[own[0] : own[-1] + 1]
 
@@ -185,4 +251,5 @@ def _sound(notes: list[_Note], pitch: Pitch) -> Sound:
         stop + (hoarse(slice(stop, None)) if stop < len(level) else 0),
         sum(note.stop - note.start for note in notes),
         typical,
+        max(notes, key=lambda note: note.stop - note.start).f0_hz,
     )

@@ -3,6 +3,7 @@
 import librosa
 import numpy as np
 import pytest
+from scipy.signal import fftconvolve
 
 from pdacoustics import CORE_MEASURES, MEASURES, analyze, synthesize
 
@@ -188,3 +189,58 @@ def test_a_vowel_among_breaths_coughs_and_a_false_start_gives_its_own_numbers(
         found = analyze(in_room(parts, rate), rate).measures
         changes.append([abs(found.get(name, 0) / bare[name] - 1) for name in CORE_MEASURES])
     assert np.median(changes, axis=0).max() < 0.1
+
+
+def restart(f0_hz, false_start_gain=1):
+    """A false start, a pause of 0.4 s, and the vowel from 2 to 5 s."""
+    false_start = synthesize(duration_s=0.6, f0_hz=1.1 * f0_hz, seed=2) * false_start_gain
+    return np.pad(np.r_[false_start, np.zeros(round(0.4 * RATE)), synthesize(f0_hz=f0_hz)], RATE)
+
+
+@pytest.mark.parametrize("f0_hz", [115, 210])
+@pytest.mark.parametrize("drone_hz", [120, 165, 290])
+def test_a_drone_does_not_join_a_false_start_to_the_vowel(in_room, f0_hz, drone_hz):
+    take = restart(f0_hz)
+    phase = 2 * np.pi * drone_hz * np.arange(len(take)) / RATE
+    take += sum(np.sin(k * phase) / k for k in (1, 2, 3)) * take.std() / 50
+    assert analyze(in_room([take], RATE, 42), RATE).segment == pytest.approx((2, 5), abs=0.15)
+
+
+@pytest.mark.parametrize("rings_s", [0.4, 0.8])
+def test_an_echo_does_not_join_a_false_start_to_the_vowel(in_room, noise, rings_s):
+    echo = noise(rings_s, RATE) * np.geomspace(1, 0.001, round(rings_s * RATE))
+    take = fftconvolve(restart(140), np.r_[1, 0.7 * echo / np.linalg.norm(echo)])
+    assert analyze(in_room([take], RATE), RATE).segment == pytest.approx((2, 5), abs=0.25)
+
+
+def test_a_soft_vowel_after_a_loud_false_start_is_the_one_measured(in_room):
+    take = in_room([restart(140, false_start_gain=7)], RATE)
+    assert analyze(take, RATE).segment == pytest.approx((2, 5), abs=0.1)
+
+
+def test_a_recorder_s_leading_zeros_do_not_hide_a_noisy_room(in_room):
+    take = np.r_[np.zeros(2 * RATE), in_room([0.6, synthesize()], RATE, snr_db=20)]
+    assert analyze(take, RATE).quality.snr_db == pytest.approx(20, abs=1)
+
+
+@pytest.mark.parametrize("f0_hz", [68, 72, 78])
+def test_a_deep_voice_is_followed_through_its_tremor(f0_hz):
+    analysis = analyze(synthesize(f0_hz=f0_hz, tremor=0.1, tremor_hz=7), RATE)
+    assert np.mean(analysis.trace.f0_hz > 0) > 0.95
+    assert analysis.measures["f0_mean"] == pytest.approx(f0_hz, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("tone", "snr_db"),
+    [
+        (np.tanh(3 * buzz(300, [1])), 60),  # overdriven
+        (buzz(440, [1, 0.03, 0.1, 0.04]), 60),  # from a small loudspeaker
+        (buzz(440, [1 / k for k in range(1, 20)]), 15),
+        (np.abs(buzz(50, [1])), 15),  # a rectifier
+        (buzz(100, [1]), 5),
+        (buzz(250, [1]), 5),
+    ],
+)
+def test_a_distorted_tone_or_one_in_rumble_is_no_voice(noise, tone, snr_db):
+    room = noise(3, RATE, 20, 60) + noise(3, RATE, 60, 500) + noise(3, RATE, 500, 5000)
+    assert codes(tone / tone.std() + room / room.std() * 10 ** (-snr_db / 20)) == ["no_voice!"]
