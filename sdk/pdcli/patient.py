@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pdcli.patient_text import entry_text, forecast_text, trend_text
-from pdsdk import Entry, Forecaster, InvalidInput
+from pdsdk import Entry, Forecaster, InvalidInput, times
 from pdsdk.entries import EVENTS, MEDICATION_TIMINGS, SEXES, SOURCES, STATES
 from pdsdk.scales import SCALES
 
@@ -84,7 +84,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.action == "create":
-        if Path(args.journal).is_file() and Path(args.journal).stat().st_size:
+        if (file := Path(args.journal).expanduser()).is_file() and file.stat().st_size:
             # Two patients can share a birth year and a sex.
             raise InvalidInput("journal_exists", f"{args.journal} exists: name a new file.")
         patient = Forecaster(birth_year=args.birth_year, sex=args.sex, path=args.journal)
@@ -112,7 +112,14 @@ def _add_examination(patient: Forecaster, args: argparse.Namespace) -> Shown:
 
 
 def _add_recording(patient: Forecaster, args: argparse.Namespace) -> Shown:
-    entry = patient.add_recording(args.file, **_picked(args, "at", "medication", "microphone"))
+    when = times.read(args.at)
+    entry = patient.add_recording(args.file, at=when, **_picked(args, "medication", "microphone"))
+    if entry.at != times.instant(when):
+        print(
+            f"note: this sound was added before, and keeps its earlier time, {entry.day}. If that "
+            "is wrong, withdraw it and give its measures (`list --json`) to add-measures.",
+            file=sys.stderr,
+        )
     for problem in entry.analysis.quality.problems if entry.analysis else ():
         print(f"note: {problem.advice}", file=sys.stderr)
     return _added(entry)

@@ -32,7 +32,7 @@ class Footing:
     #: Scales the correction: 0 on the day of the examination or with no recordings, rising to 1
     #: at `SHORTEST_GAP_DAYS`.
     ramp: float
-    #: The share of the gap that recordings span.
+    #: The share of the gap's weeks that have recordings.
     heard: float
 
     @classmethod
@@ -40,14 +40,14 @@ class Footing:
         last = history.examinations[-1]
         gap = history.days_since_examination + horizon_days
         span = max(gap, SHORTEST_GAP_DAYS)
-        heard_days = history.voice.days_spanned(history.days_since_examination)
+        past, whole = (math.ceil(max(days, 1) / 7) for days in (gap - horizon_days, gap))
         return cls(
             age=history.age - (date.fromordinal(history.day).year - last.day.year),
             days=tuple(history.examination_days.tolist()),
             scores=tuple(history.scores.tolist()),
             gap_days=gap,
             ramp=gap / span if len(history.voice.days_ago) else 0.0,
-            heard=1 - (gap - heard_days) / span if heard_days else 0.0,
+            heard=history.voice.weeks_heard(past) / whole,
         )
 
     def anchored(self, anchor: Anchor) -> tuple[float, float]:
@@ -81,5 +81,5 @@ class Calibration:
         anchor, sd = footing.anchored(self.anchor)
         value = scale.clip(scale.from_updrs(anchor + self.weight * footing.ramp * correction))
         sd *= math.sqrt(1 - self.variance_removed * footing.heard)
-        half_width = self.half_width_sd * sd * scale.slope
+        half_width = max(self.half_width_sd * sd * scale.slope, 1.0)  # scores are whole points
         return value, scale.clip(value - half_width), scale.clip(value + half_width)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from pdsdk.entries import Event
 from pdsdk.history import History
 from pdsdk.manifest import Manifest
@@ -15,6 +17,7 @@ _TREATMENTS = {
     "deep_brain_stimulation": "deep brain stimulation",
     "speech_therapy": "speech therapy",
 }
+_TREATED_STATES = ("on", "off")
 _RECENT_DAYS = 28
 
 
@@ -32,7 +35,7 @@ def caveats(manifest: Manifest, history: History, events: Sequence[Event]) -> tu
         *_about_model(manifest),
         *_about_patient(manifest, history),
         *_about_examination(manifest, history),
-        *_about_events(history, events),
+        *_about_treatment(manifest, history, events),
         *_about_voice(manifest, history),
     )
     return tuple(Caveat(code, text) for code, text in found)
@@ -75,7 +78,7 @@ def _about_examination(manifest: Manifest, history: History) -> Iterator[tuple[s
             f"The model was not checked on {SCALES[last.scale].title} scores: they are converted "
             "by a published formula.",
         )
-    if last.state in ("on", "off") and last.state not in data.states:
+    if last.state in _TREATED_STATES and last.state not in data.states:
         yield (
             "state_not_validated",
             f"The model was not checked on scores taken in the {last.state.upper()} state of "
@@ -92,7 +95,19 @@ def _about_examination(manifest: Manifest, history: History) -> Iterator[tuple[s
         )
 
 
-def _about_events(history: History, events: Sequence[Event]) -> Iterator[tuple[str, str]]:
+def _about_treatment(
+    manifest: Manifest, history: History, events: Sequence[Event]
+) -> Iterator[tuple[str, str]]:
+    treated = (
+        history.examinations[-1].state in _TREATED_STATES
+        or history.voice.timings & {"before_dose", "after_dose", "other_time"}
+        or {event.event for event in events} & {"medication_change", "deep_brain_stimulation"}
+    )
+    if treated and not set(manifest.training_data.states) & set(_TREATED_STATES):
+        yield (
+            "treatment_not_validated",
+            "The model was not checked on people known to be treated for Parkinson's.",
+        )
     since = {event.event for event in events if event.day >= history.examinations[-1].day}
     if treatments := [words for event, words in _TREATMENTS.items() if event in since]:
         yield (
@@ -118,6 +133,9 @@ def _about_voice(manifest: Manifest, history: History) -> Iterator[tuple[str, st
             "microphone_changed",
             "The microphone changed since the last examination, which can hide a change of voice.",
         )
+    recent = voice.measures[voice.days_ago <= _RECENT_DAYS]
+    if len(recent) and np.isnan(recent).all(0).any():
+        yield "measures_missing", "Recent recordings lack some of the measures that the model uses."
     if not voice.engines <= set(manifest.training_data.engines):
         yield (
             "engine_not_validated",

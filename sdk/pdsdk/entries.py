@@ -83,6 +83,11 @@ class Examination(Entry):
     source: str
     hoehn_yahr: float | None
 
+    @property
+    def updrs(self) -> float:
+        """The score on the original UPDRS, in which models work."""
+        return SCALES[self.scale].to_updrs(self.motor_updrs)
+
     @classmethod
     def create(
         cls,
@@ -110,9 +115,9 @@ class Examination(Entry):
             )
         state = checks.choice("state", state, STATES)
         source = checks.choice("source", source, SOURCES)
-        moment = times.instant(times.read(at))
+        moment, stamp = _timed(at)
         return cls(
-            id=_identity(cls.kind, times.microseconds(moment), score, scale, state, source, stage),
+            id=_identity(cls.kind, stamp, score, scale, state, source, stage),
             at=moment,
             motor_updrs=score,
             scale=scale,
@@ -149,10 +154,10 @@ class Recording(Entry):
     ) -> Recording:
         """From numbers: the same numbers at the same time, in the same setting, are one entry."""
         values = checks.measures(measures)
-        moment = times.instant(times.read(at))
+        moment, stamp = _timed(at)
         microphone, medication = _setting(microphone, medication)
         return cls(
-            id=_identity(cls.kind, times.microseconds(moment), values, microphone, medication),
+            id=_identity(cls.kind, stamp, values, microphone, medication),
             at=moment,
             measures=values,
             microphone=microphone,
@@ -209,8 +214,8 @@ class Event(Entry):
     def create(cls, event: object, *, note: object = "", at: times.When = None) -> Event:
         event = checks.choice("event", event, EVENTS)
         note = checks.text("note", note, 2000)
-        moment = times.instant(times.read(at))
-        identity = _identity(cls.kind, times.microseconds(moment), event, note)
+        moment, stamp = _timed(at)
+        identity = _identity(cls.kind, stamp, event, note)
         return cls(id=identity, at=moment, event=event, note=note)
 
 
@@ -221,6 +226,13 @@ def audio_identity(audio: Audio) -> str:
     """The id of a recording of this sound, whatever its file name or container."""
     samples = hashlib.sha256(audio.samples.astype("<f4") + 0).hexdigest()  # + 0 clears -0.0
     return _identity("audio", int(audio.sample_rate), samples)
+
+
+def _timed(at: times.When) -> tuple[datetime, int | str]:
+    """The moment, and its part of an id: a bare date stays the same entry in any time zone."""
+    when = times.read(at)
+    moment = times.instant(when)
+    return moment, times.microseconds(moment) if isinstance(when, datetime) else when.isoformat()
 
 
 def _setting(microphone: object, medication: object) -> tuple[str, str]:

@@ -16,11 +16,12 @@ from pdacoustics.names import CORE_MEASURES
 from pdsdk import times
 from pdsdk.entries import STATES, Examination, Profile, Recording
 from pdsdk.errors import NoForecast
-from pdsdk.scales import SCALES
 
 VOICE_DAYS = 180
 #: Older examinations say nothing that the newer ones do not, and leaving them out bounds the cost.
 EXAMINATION_DAYS = 540
+#: Two scales' scores for one examination may differ by this much once converted.
+_CONVERSION_ERROR = 5
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -56,6 +57,7 @@ class Voice:
     measures: Floats  # (recordings, 16)
     microphones: tuple[str, ...]
     engines: frozenset[str]
+    timings: frozenset[str]
     #: Equal where microphone, engine and definitions are: numbers from one instrument.
     instrument: Ints
     #: Equal where the medication timing is too: recordings that share a baseline.
@@ -73,14 +75,16 @@ class Voice:
         known = sorted(row for row in past if row[1] > today - VOICE_DAYS)
         columns = zip(*known, strict=True) if known else [()] * 7
         _, days, microphones, engines, versions, timings, measures = columns
+        said = ["unknown" if timing == "not_sure" else timing for timing in timings]
         return cls(
             # Across time zones an earlier instant can carry a later date.
             days_ago=np.maximum(today - np.array(days, np.int64), 0),
             measures=np.frombuffer(b"".join(measures), "<f8").reshape(-1, len(CORE_MEASURES)),
             microphones=microphones,
             engines=frozenset(engines),
+            timings=frozenset(timings),
             instrument=_numbered(microphones, engines, versions),
-            setting=_numbered(microphones, engines, versions, timings),
+            setting=_numbered(microphones, engines, versions, said),
         )
 
     @property
@@ -88,12 +92,16 @@ class Voice:
         """Days on which something was recorded."""
         return len(set(self.days_ago.tolist()))
 
-    def days_spanned(self, within_days: int) -> int:
-        """How many of the last `within_days` lie between two recordings of the latest setting."""
-        if not len(self.days_ago):
-            return 0
-        days_ago = np.minimum(self.days_ago[self.setting == self.setting[-1]], within_days)
-        return int(days_ago.max() - days_ago.min())
+    def weeks_heard(self, weeks: int) -> float:
+        """How many of the last `weeks` hold a recording of the latest setting.
+
+        A week counts by the share of the measures that were taken in it.
+        """
+        used = (self.setting == self.setting[-1:]) & (self.days_ago < 7 * weeks)
+        taken = np.zeros((weeks, len(CORE_MEASURES)), bool)
+        rows, columns = np.nonzero(~np.isnan(self.measures[used]))
+        taken[self.days_ago[used][rows] // 7, columns] = True
+        return float(taken.mean(1).sum())
 
 
 @dataclass(frozen=True)
@@ -139,7 +147,7 @@ class History:
             examinations=tuple(series),
             conflicting=tuple(e for e in conflicting if e.day >= series[0].day),
             examination_days=np.array([e.day.toordinal() for e in series]),
-            scores=np.array([SCALES[e.scale].to_updrs(e.motor_updrs) for e in series]),
+            scores=np.array([e.updrs for e in series]),
             voice=Voice.at(rows, when),
         )
 
@@ -158,7 +166,7 @@ def comparable_series(
     """
 
     def rank(e: Examination) -> tuple[object, ...]:
-        return e.day, e.source == "clinician", e.at, STATES.index(e.state), e.motor_updrs, e.id
+        return e.day, e.source == "clinician", e.at, STATES.index(e.state), e.updrs, e.id
 
     ranked = sorted(examinations, key=rank)
     latest = ranked[-1]
@@ -168,8 +176,8 @@ def comparable_series(
         e
         for e in alike
         if (winner := used.get(e.day))
-        and (e.source, e.scale) == (winner.source, winner.scale)
-        and e.motor_updrs != winner.motor_updrs
+        and e.source == winner.source
+        and abs(e.updrs - winner.updrs) > (0 if e.scale == winner.scale else _CONVERSION_ERROR)
     ]
     return list(used.values()), conflicting
 

@@ -125,7 +125,7 @@ class Journal:
                 f"SELECT instant, day, {', '.join(_SETTING)}, measures {_LIVE}",
                 (Recording.kind, today - VOICE_DAYS, last),
             ).fetchall()
-            return Recent(examinations, known(Event, today - EXAMINATION_DAYS), voice)
+            return Recent(examinations, known(Event, 0), voice)
 
     def close(self) -> None:
         self._file.close()

@@ -40,7 +40,8 @@ def read(at: When) -> date | datetime:
 
 def instant(when: date | datetime) -> datetime:
     """The moment with a fixed offset; a bare date is the start of that day on the host."""
-    moment = when if isinstance(when, datetime) else datetime.combine(when, time.min)
+    # Rebuilt even from a datetime, since subclasses such as pandas' redefine its methods.
+    moment = datetime.combine(day_of(when), when.timetz() if isinstance(when, datetime) else time())
     if moment.utcoffset() is None:
         moment = moment.astimezone()
     offset = moment.utcoffset() or timedelta()

@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pdsdk import weekly
 from pdsdk.history import Floats, Voice
@@ -62,7 +63,7 @@ def voice_trend(voice: Voice, today: date) -> VoiceTrend:
     """For the microphone of the latest recording; others have baselines of their own."""
     microphone = voice.microphones[-1] if voice.microphones else None
     index = weekly.voice_index(weekly.deviations(voice, np.ones(len(voice.days_ago))))
-    used = (voice.instrument == voice.instrument[-1:]) & ~np.isnan(index)
+    used = _comparable(voice) & ~np.isnan(index)
     means, counts = weekly.pool(index[used, None], voice.days_ago[used])
     bins = np.flatnonzero(counts)
     values, counts = means[bins, 0], counts[bins]
@@ -74,7 +75,12 @@ def voice_trend(voice: Voice, today: date) -> VoiceTrend:
 
     needed = BASELINE_WEEKS + CHANGE_WEEKS
     if len(values) < needed:
-        text = f"Still learning the usual voice: {len(values)} of {needed} weeks recorded."
+        text = (
+            f"Still learning the usual voice: {len(values)} of the {needed} recorded weeks that it "
+            "needs within 180 days, with the same microphone and medication timing."
+        )
+        if len(index) and np.isnan(index[-1]):
+            text += f" It also needs the measures {', '.join(weekly.INDEX_WEIGHTS)}."
         return VoiceTrend("learning", text, microphone, weeks(len(values)))
     split, change, t = _clearest_step(values, 1 / (1 + _RECORDING_VARIANCE / counts))
     if abs(t) <= THRESHOLD or not _lasts(values[split:] - values[:split].mean(), change):
@@ -87,6 +93,23 @@ def voice_trend(voice: Voice, today: date) -> VoiceTrend:
         "can cause this: it does not show that Parkinson's has changed."
     )
     return VoiceTrend(status, text, microphone, weeks(split), since, change)
+
+
+def _comparable(voice: Voice) -> NDArray[np.bool_]:
+    """Recordings of the latest instrument, at each medication timing that has a baseline.
+
+    A timing that is new would be centred on itself, and pass for the usual voice. Once it has
+    replaced the others, learning starts again.
+    """
+    latest = voice.setting == voice.setting[-1:]
+    week = voice.days_ago // weekly.BIN_DAYS
+    settled = [
+        setting
+        for setting in set(voice.setting[voice.instrument == voice.instrument[-1:]].tolist())
+        if len(set(week[voice.setting == setting].tolist())) >= BASELINE_WEEKS + CHANGE_WEEKS
+    ]
+    known = np.isin(voice.setting, settled)
+    return known if (known & (week <= week[-1:] + 1)).any() else np.asarray(latest)
 
 
 def _lasts(shifts: Floats, change: float) -> bool:

@@ -49,6 +49,11 @@ def test_a_mistyped_examination_is_withdrawn_by_the_id_that_list_shows(patient):
     assert "no examination" in error
 
 
+def test_a_repeated_sound_says_that_it_keeps_its_earlier_time(patient, vowel):
+    assert "added before" not in patient("add-recording", vowel, "--at", "2025-03-02")[2]
+    assert "earlier time, 2025-03-02" in patient("add-recording", vowel, "--at", "2026-03-02")[2]
+
+
 def test_create_never_takes_over_a_journal(patient):
     status, _, error = patient("create", "--birth-year", 1958, "--sex", "female")
     assert (status, "exists" in error) == (1, True)

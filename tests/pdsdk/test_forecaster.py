@@ -71,7 +71,11 @@ def test_it_starts_at_the_examined_score_and_stays_near_it_on_the_scale(score):
     for n in (30, 90, 190):
         forecast = patient.forecast(at=day(n))
         assert 0 <= forecast.low <= forecast.value <= forecast.high <= 108
-        assert abs(forecast.value - score) < 7
+        edge = min(max(score, 5.0378), 39.511)  # the training cohort's range
+        assert forecast.value - score == pytest.approx(
+            examined(edge).forecast(at=day(n)).value - edge
+        )
+        assert forecast.low <= score <= forecast.high
 
 
 def test_the_interval_keeps_its_width_for_60_days_and_then_widens():
@@ -123,13 +127,43 @@ def test_conflicting_scores_are_flagged_not_averaged_until_one_is_withdrawn():
     [
         ({"birth_year": 1932}, "age_outside_cohort"),
         ({"score": 55}, "score_outside_cohort"),
-        ({"state": "on"}, "state_not_validated"),
         ({"source": "patient"}, "self_reported"),
     ],
 )
 def test_a_patient_unlike_the_cohort_gets_a_caveat(details, code):
     plain = codes(examined().forecast(at=START))
     assert codes(examined(**details).forecast(at=START)) - plain == {code}
+
+
+def test_any_sign_of_treatment_gets_a_caveat(measures):
+    plain, dosed, stimulated = examined(), examined(), examined()
+    dosed.add_measures(measures(0), at=START, medication="after_dose")
+    stimulated.add_event("deep_brain_stimulation", at="2019-05-01")
+    found = [codes(p.forecast(at=START)) for p in (plain, dosed, stimulated, examined(state="on"))]
+    assert ["treatment_not_validated" in each for each in found] == [False, True, True, True]
+    assert "state_not_validated" in found[-1]
+
+
+def test_two_scales_on_one_day_conflict_only_if_they_disagree():
+    for score, conflict in ((27, False), (10, True)):
+        patient = examined(21)
+        patient.add_examination(motor_updrs=score, scale="mds-updrs", at=START)
+        assert ("conflicting_examinations" in codes(patient.forecast(at=START))) == conflict
+
+
+def test_the_interval_narrows_only_for_what_was_heard(voice_model, measures):
+    def width(days, names=None):
+        patient = examined(model=voice_model)
+        for n in days:
+            values = measures(n)
+            patient.add_measures({name: values[name] for name in names or values}, at=day(n))
+        forecast = patient.forecast(at=day(91))
+        assert ("measures_missing" in codes(forecast)) == bool(names)
+        return forecast.high - forecast.low
+
+    weekly, unheard = range(0, 92, 7), width([])
+    assert width(weekly) < 0.8 * unheard
+    assert min(width([0, 91]), width(weekly, ["dfa"])) > 0.95 * unheard
 
 
 def test_a_change_of_treatment_counts_until_the_next_examination():
@@ -219,14 +253,10 @@ def test_a_model_that_hears_the_voice_explains_its_forecast(voice_model, measure
     assert explained(-0.5) < -2 < explained(0) < 2 < explained(0.5)
 
 
-def test_with_no_recordings_the_forecast_is_the_anchor_with_a_wider_interval(voice_model, measures):
+def test_with_no_recordings_the_forecast_is_the_anchor(voice_model):
     patient = examined(model=voice_model)
     unheard = patient.forecast(at=day(90))
     assert unheard.value == unheard.explanation.anchor
-    for n in range(0, 91, 7):
-        patient.add_measures(measures(n), at=day(n))
-    heard = patient.forecast(at=day(90))
-    assert heard.high - heard.low < 0.9 * (unheard.high - unheard.low)
 
 
 def test_a_new_microphone_does_not_read_as_a_new_voice(voice_model, measures):

@@ -64,3 +64,19 @@ def test_an_entry_belongs_to_its_own_local_day_on_any_host(host_zone, measures, 
     assert (late.day, late.at.utcoffset()) == (date(2026, 3, 20), timedelta(hours=-8))
     assert [patient.forecast(at=f"2026-03-{d}").check_ins for d in (19, 20, 21)] == [0, 1, 2]
     assert patient.forecast(at="2026-03-20T10:00-08:00").check_ins == 1
+
+
+def test_a_withdrawn_date_stays_withdrawn_after_travel(host_zone):
+    patient = pdsdk.Forecaster(birth_year=1958, sex="female")
+    host_zone("CET-1")
+    patient.withdraw(patient.add_examination(motor_updrs=71, scale="updrs", at="2026-03-02").id)
+    host_zone("GMT0")
+    assert patient.add_examination(motor_updrs=71, scale="updrs", at="2026-03-02").withdrawn
+
+
+def test_a_subclass_with_its_own_astimezone_as_in_pandas():
+    class Timestamp(datetime):
+        def astimezone(self, zone):
+            raise TypeError
+
+    assert times.read(Timestamp(2026, 3, 2, 9)) == times.read("2026-03-02T09:00")

@@ -65,4 +65,25 @@ def test_a_change_of_medication_timing_is_no_change_of_voice(patient, measures):
     for n in range(18):
         timing = "after_dose" if n < 12 else "before_dose"
         patient.add_measures(measures(n, 0.5 * (n >= 12)), at=week(n), medication=timing)
-    assert patient.voice_trend(at=week(17)).status == "usual"
+    assert patient.voice_trend(at=week(17)).status == "learning"
+
+
+def test_alternating_timings_are_followed_together(patient, measures):
+    for n in range(16 * 7):
+        timing, offset = (("before_dose", 0.4), ("after_dose", 0))[n % 2]
+        at = START + timedelta(n)
+        patient.add_measures(measures(n, offset + 0.3 * (n >= 84)), at=at, medication=timing)
+    assert patient.voice_trend(at=week(12) - timedelta(1)).status == "usual"
+    assert patient.voice_trend(at=week(16) - timedelta(1)).status == "rougher"
+
+
+def test_not_sure_and_no_answer_share_a_baseline(patient, measures):
+    for n in range(18):
+        timing = "not_sure" if n >= 12 else None
+        patient.add_measures(measures(n, 0.5 * (n >= 12)), at=week(n), medication=timing)
+    assert patient.voice_trend(at=week(17)).status == "rougher"
+
+
+def test_it_names_the_measures_that_it_lacks(patient):
+    patient.add_measures({"jitter_local": 0.004})
+    assert "hnr" in patient.voice_trend().text
