@@ -2,7 +2,7 @@
 
 Trains on two thirds of a cohort's patients and checks on the rest. Downloads mpnet.
 
-python benchmarks/model_checks.py COHORT
+python benchmarks/model_checks.py COHORT [--no-shortcut]
 """
 
 from __future__ import annotations
@@ -15,11 +15,11 @@ from pathlib import Path
 import numpy as np
 
 from pdexport.bundle_writer import write_bundle
+from pdexport.parity import run_each
 from pdlab.cohort import Patient
 from pdlab.cohort_source import read_cohort
 from pdlab.scoring import rmse
 from pdsdk.bundle import load_bundle
-from pdsdk.features import Inputs
 from pdtrain import mpnet
 from pdtrain.distillation import centred_cosines
 from pdtrain.examples import examination_examples
@@ -40,17 +40,14 @@ def on_another_microphone(patient: Patient) -> Patient:
     return replace(patient, recordings=tuple(recordings))
 
 
-def main(source: str) -> None:
+def main(source: str, *options: str) -> None:
+    preset = replace(PRESETS["edge"], shortcut="--no-shortcut" not in options)
     cohort = read_cohort(source)
     kept = tuple(p for n, p in enumerate(cohort.patients) if n % 3)
-    checkpoint, windows = train(replace(cohort, patients=kept), PRESETS["edge"], Runner.create())
+    checkpoint, windows = train(replace(cohort, patients=kept), preset, Runner.create())
     with tempfile.TemporaryDirectory() as folder:
         write_bundle(checkpoint, windows, Path(folder, "bundle"))
         runtime = load_bundle(Path(folder, "bundle")).runtime
-
-    def in_int8(inputs: Inputs) -> np.ndarray:
-        rows = ({k: x[n : n + 1] for k, x in inputs.items()} for n in range(len(inputs["voice"])))
-        return np.array([runtime.run(row)[0][0] for row in rows])
 
     held_out = cohort.patients[::3]
     tests, moved = (
@@ -59,7 +56,7 @@ def main(source: str) -> None:
     )
     student, teacher = (e(tests.inputs["summary"]) for e in (checkpoint.student.embed, mpnet.embed))
     torch_output = predict(checkpoint.network, tests.inputs | {"text": student})[0]
-    int8_output = in_int8(tests.inputs)
+    int8_output = run_each(runtime, tests.device_batches())[:, 0]
     anchor = checkpoint.calibration.anchor
     residual = tests.targets - [case.footing.anchored(anchor)[0] for case in tests.cases]
     print(
@@ -70,11 +67,11 @@ def main(source: str) -> None:
     for title, output, reference in (
         ("mpnet", predict(checkpoint.network, tests.inputs | {"text": teacher})[0], torch_output),
         ("INT8", int8_output, torch_output),
-        ("other microphone, in INT8", in_int8(moved.inputs), int8_output),
+        ("other microphone, in INT8", run_each(runtime, moved.device_batches())[:, 0], int8_output),
     ):
         worst = np.abs(output - reference).max()
         print(f"{title}: moves it by at most {worst:.4f}; RMSE {rmse(residual - output):.3f}")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -83,6 +83,8 @@ def trained(tmp_path_factory):
     """A small forecaster that does listen to the voice: (checkpoint, windows, bundle folder)."""
     from dataclasses import replace
 
+    import torch
+
     from pdexport.bundle_writer import write_bundle
     from pdlab.simulation import simulate_cohort
     from pdtrain.jobs import Runner
@@ -91,6 +93,9 @@ def trained(tmp_path_factory):
 
     preset = replace(PRESETS["edge"], hidden=32, epochs=3)
     checkpoint, windows = train(simulate_cohort(patients=36, seed=5), preset, Runner("cpu", 1))
+    # Early stopping leaves the deep network nearly silent: make it heard, so that its faults are.
+    generator = torch.Generator().manual_seed(0)
+    torch.nn.init.normal_(checkpoint.network.head[-1].weight, std=0.1, generator=generator)
     folder = tmp_path_factory.mktemp("trained") / "bundle"
     write_bundle(checkpoint, windows, folder)
     return checkpoint, windows, folder

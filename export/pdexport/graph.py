@@ -52,7 +52,7 @@ class DeviceNetwork(nn.Module):
 
 def to_onnx(checkpoint: Checkpoint, windows: Inputs) -> onnx.ModelProto:
     """The batch is dynamic; the window is fixed, since a dynamic one fails inside the LSTMs."""
-    example = tuple(torch.tensor(windows[name][:2]) for name in LAYOUT)
+    example = tuple(torch.tensor(windows[name][0]) for name in LAYOUT)
     batch = torch.export.Dim("batch")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():

@@ -20,6 +20,8 @@ _MOST_WINDOWS = 1000
 
 @dataclass(frozen=True)
 class Reference:
+    """The device's batches of two rows, and torch's corrections for them, shape (batches, 2)."""
+
     windows: Inputs
     corrections: NDArray[np.float32]
 
@@ -27,14 +29,16 @@ class Reference:
     def of(cls, checkpoint: Checkpoint, windows: Inputs) -> Reference:
         stride = -(-len(windows["voice"]) // _MOST_WINDOWS)
         windows = {name: windows[name][::stride] for name in LAYOUT}
-        text = checkpoint.student.embed(windows["summary"])
-        return cls(windows, predict(checkpoint.network, windows | {"text": text})[0])
+        rows = {name: np.concatenate(batches) for name, batches in windows.items()}
+        rows["text"] = checkpoint.student.embed(rows["summary"])
+        return cls(windows, predict(checkpoint.network, rows)[0].reshape(-1, 2))
 
     def drift(self, model: onnx.ModelProto) -> NDArray[np.float32]:
-        """One window at a time, as on the device: INT8 scales its inputs by the whole batch."""
-        runtime = OnnxRuntime(model.SerializeToString())
-        ours = [
-            runtime.run({name: x[row : row + 1] for name, x in self.windows.items()})[0][0]
-            for row in range(len(self.corrections))
-        ]
+        ours = run_each(OnnxRuntime(model.SerializeToString()), self.windows)
         return np.asarray(np.abs(ours - self.corrections))
+
+
+def run_each(runtime: OnnxRuntime, windows: Inputs) -> NDArray[np.float32]:
+    """One batch at a time, as on the device: INT8 scales its inputs by the whole batch."""
+    count = len(windows["voice"])
+    return np.array([runtime.run({k: x[n] for k, x in windows.items()})[0] for n in range(count)])

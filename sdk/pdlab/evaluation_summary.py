@@ -15,6 +15,7 @@ TITLES = {
     "model": "Forecaster",
     "carry_forward": "Carry the last score forward",
     "anchor": "Anchor, without voice",
+    "steady_voice": "Forecaster, had the voice not changed",
     "unshrunk": "Anchor + whole DCAN correction",
     "ridge": "Ridge",
     "random_forest": "Random forest",
@@ -56,7 +57,9 @@ def summarise(predictions: Sequence[Prediction]) -> dict[str, Any]:
     ablated = [p for p in main if p.ablations]
     return summary | {
         "coverage": summary["models"]["model"]["coverage"],
-        "voice_helps": summary["model_against"]["anchor"]["ci"][1] < 0,
+        "voice_helps": all(
+            summary["model_against"][name]["ci"][1] < 0 for name in ("anchor", "steady_voice")
+        ),
         "horizons": {
             str(horizon): score([p for p in whole if p.horizon == horizon])
             for horizon in sorted({p.horizon for p in whole} - {0})
@@ -74,7 +77,7 @@ def findings(summary: dict[str, Any]) -> Iterator[str]:
     """What the figures allow one to say."""
     cohort = summary["cohort"]
     yield (
-        f"{cohort['patients']} patients of {cohort['name']}, split by patient into "
+        f"Cohort {cohort['name']}: {cohort['patients']} patients, split by patient into "
         f"{summary['folds']} folds x {summary['repeats']}; preset {summary['preset']}."
     )
     if cohort["synthetic"]:
@@ -92,16 +95,15 @@ def findings(summary: dict[str, Any]) -> Iterator[str]:
         yield "The forecaster does worse than carrying the last score forward."
     else:
         yield "Its difference from carrying the last score forward cannot be told from chance."
-    weights = [choice["weight"] for choice in summary["fold_choices"]]
-    verdict = (
-        "lowers the error by more than"
-        if summary["voice_helps"]
-        else "adds nothing that can be told from"
-    )
+    if summary["voice_helps"]:
+        yield "The voice lowers the error by more than chance."
+    else:
+        yield "The voice adds nothing that can be told from chance."
+    weights, epochs = ([c[key] for c in summary["fold_choices"]] for key in ("weight", "epochs"))
     yield (
-        f"The network's correction, and with it the voice, {verdict} chance. Validation gave it a "
-        f"mean weight of {np.mean(weights):.2f}, and zero in {weights.count(0)} of "
-        f"{len(weights)} folds."
+        f"Validation gave the network's correction a mean weight of {np.mean(weights):.2f}, and "
+        f"zero in {weights.count(0)} of {len(weights)} folds. The median epoch that early stopping "
+        f"kept is {np.median(epochs):g}; at 1, the ridge shortcut does nearly all of the work."
     )
 
 

@@ -11,7 +11,6 @@ from scipy.optimize import minimize
 from pdlab.cohort import Patient
 from pdsdk.anchor import Anchor
 from pdsdk.history import Floats
-from pdsdk.scales import SCALES
 from pdtrain.examples import examination_series
 
 # Loose priors, as (mean, SD); those of the last three are on their logarithms. They keep a cohort
@@ -33,7 +32,7 @@ def fit_anchor(patients: Iterable[Patient]) -> Anchor:
         (
             s[-1].day.year - patient.profile.birth_year,
             [e.day.toordinal() for e in s],
-            [SCALES[e.scale].to_updrs(e.motor_updrs) for e in s],
+            [e.updrs for e in s],
         )
         for patient in patients
         for s in examination_series(patient)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -46,7 +46,13 @@ def fit_baselines(material: Material, job: BaselineJob, device: str) -> dict[str
     """Each model's change for all of `Material.examinations`, from the DCAN's own examples."""
     lesson = material.lesson(job.patients, lambda footing: footing.scores[-1])
     tests = material.examinations.inputs
-    lstm = fit_network(PlainLstm, lesson, PRESETS["edge"], job.seed, device)
+    lstm = fit_network(
+        PlainLstm,
+        replace(lesson, ramps=np.ones_like(lesson.ramps)),
+        PRESETS["edge"],
+        job.seed,
+        device,
+    )
     changes = {"lstm": predict(lstm, tests)[0].astype(np.float64)}
 
     rows = np.argsort(-lesson.importance, kind="stable")[:_TABLE_ROWS]

@@ -42,7 +42,7 @@ class Checkpoint:
             preset = Preset(
                 **about["preset"] | {"modalities": tuple(about["preset"]["modalities"])}
             )
-            network, student = Dcan(preset.hidden, preset.modalities), Student()
+            network, student = Dcan(preset), Student()
             load_model(_both(network, student), file)
         except (OSError, SafetensorError, KeyError, TypeError, RuntimeError) as error:
             raise InvalidInput(

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from pdsdk.features import LAYOUT, WINDOW
 from pdtrain.mpnet import WIDTH as TEXT_WIDTH
+from pdtrain.presets import Preset
 from pdtrain.scaling import Centring, RobustScaler
 from pdtrain.shortcut import Shortcut
 
@@ -23,6 +24,8 @@ class Regressor(nn.Module):
     """Raw inputs -> (a correction in points, the weight of each modality)."""
 
     output_scale: Tensor
+    #: How many epochs of training the weights hold.
+    epochs = 0
 
     def __init__(self, modalities: Sequence[str]) -> None:
         super().__init__()
@@ -144,14 +147,17 @@ class Head(nn.Sequential):
             nn.Dropout(_DROPOUT),
             nn.Linear(hidden // 2, hidden // 4),
             nn.GELU(),
-            nn.Linear(hidden // 4, 1),
+            output := nn.Linear(hidden // 4, 1),
         )
+        for parameter in output.parameters():
+            nn.init.zeros_(parameter)  # it adds what it has learned, and no random noise
 
 
 class Dcan(Regressor):
     """Inputs: voice, clinical and meta (batch, WINDOW, features); text (batch, 768)."""
 
-    def __init__(self, hidden: int, modalities: Sequence[str]) -> None:
+    def __init__(self, preset: Preset) -> None:
+        hidden, modalities = preset.hidden, preset.modalities
         super().__init__(modalities)
         widths = {name: len(features) for name, features in LAYOUT.items()} | {"text": TEXT_WIDTH}
         self.encoders = nn.ModuleDict(
@@ -163,7 +169,9 @@ class Dcan(Regressor):
         self.fusion = DynamicFusion(len(modalities), hidden)
         self.temporal = TemporalModel(hidden)
         self.head = Head(hidden)
-        self.shortcut = Shortcut(modalities) if "clinical" in modalities else None
+        self.shortcut = (
+            Shortcut(modalities) if preset.shortcut and "clinical" in modalities else None
+        )
 
     def prepare(
         self, inputs: Mapping[str, Tensor], targets: Tensor, ramps: Tensor, importance: Tensor

@@ -18,7 +18,7 @@ from pdtrain import recipe
 from pdtrain.baselines import BaselineJob, fit_baselines
 from pdtrain.calibrating import conformal_quantile
 from pdtrain.jobs import Runner
-from pdtrain.presets import ABLATIONS, Preset
+from pdtrain.presets import Preset, ablations_of
 from pdtrain.recipe import Fitted, Material, NetworkJob
 
 FOLDS = 5
@@ -30,8 +30,13 @@ class _Fold:
     number: int
     held_out: tuple[int, ...]
     networks: list[NetworkJob]
-    ablations: list[NetworkJob]
+    ablations: dict[str, NetworkJob]
     baselines: BaselineJob
+
+
+def split_seed(seed: int, repeat: int) -> int:
+    """Two seeds share none of their splits."""
+    return 1000 * seed + repeat
 
 
 def cross_validate(
@@ -44,33 +49,33 @@ def cross_validate(
     seed: int = 0,
     ablations: bool = False,
 ) -> tuple[list[Prediction], list[dict[str, Any]]]:
-    """Held-out predictions, and what each fold chose. Repeat r splits patients by `seed + r`."""
+    """Held-out predictions, and what each fold chose."""
     material = Material.of(cohort, embed, seed)
     folds = []
     for repeat in range(repeats):
-        for number, (kept, out) in enumerate(recipe.folds(material.patients, FOLDS, seed + repeat)):
-            networks = recipe.plan(cohort, material, kept, preset, (seed + repeat) * FOLDS + number)
-            ablated = [
-                replace(networks[0], preset=replace(preset, modalities=modalities))
-                for modalities in (ABLATIONS if ablations and not repeat else ())
-            ]
+        split = split_seed(seed, repeat)
+        for number, (kept, out) in enumerate(recipe.folds(material.patients, FOLDS, split)):
+            networks = recipe.plan(cohort, material, kept, preset, split * FOLDS + number)
+            variants = ablations_of(preset) if ablations and not repeat else {}
+            ablated = {name: replace(networks[0], preset=p) for name, p in variants.items()}
             baselines = BaselineJob(kept, networks[0].seed)
             folds.append(_Fold(repeat, number, out, networks, ablated, baselines))
 
     jobs: list[NetworkJob | BaselineJob] = []
     for fold in folds:
-        jobs += [*fold.networks, *fold.ablations, fold.baselines]
+        jobs += [*fold.networks, *fold.ablations.values(), fold.baselines]
     results = iter(runner.run(_work, material, jobs))
     predictions: list[Prediction] = []
     choices = []
     for fold in folds:
         fitted = [next(results) for _ in fold.networks]
-        ablated_fits = {"+".join(job.preset.modalities): next(results) for job in fold.ablations}
+        ablated_fits = {name: next(results) for name in fold.ablations}
         calibration, _ = recipe.conclude(material, fold.networks, fitted)
         predictions += _predictions(
             cohort, material, fold, calibration, fitted[0], ablated_fits, next(results)
         )
-        choices.append({"repeat": fold.repeat, "fold": fold.number, "weight": calibration.weight})
+        chosen = {"weight": calibration.weight, "epochs": fitted[0].epochs}
+        choices.append({"repeat": fold.repeat, "fold": fold.number, **chosen})
     return predictions, choices
 
 
@@ -112,6 +117,9 @@ def _predictions(
                 "model": value,
                 "carry_forward": last,
                 "anchor": anchor_only.interval(footing, 0.0, scale)[0],
+                "steady_voice": calibration.interval(
+                    footing, fitted.steady_corrections[row], scale
+                )[0],
                 "unshrunk": unshrunk.interval(footing, fitted.corrections[row], scale)[0],
                 **{n: scale.clip(last + scale.slope * float(c[row])) for n, c in changes.items()},
             },

@@ -17,7 +17,6 @@ from pdsdk.entries import Examination
 from pdsdk.errors import InvalidInput
 from pdsdk.features import LAYOUT, Inputs, build_inputs
 from pdsdk.history import VOICE_DAYS, History, VoiceRow, comparable_series, voice_row
-from pdsdk.scales import SCALES
 from pdsdk.weekly import BIN_DAYS
 
 HORIZONS = (0, 30, 90)
@@ -56,6 +55,11 @@ class Examples:
     def targets(self) -> NDArray[np.float64]:
         return np.array([case.target for case in self.cases])
 
+    def device_batches(self) -> Inputs:
+        """Each case as `build_inputs` gives it: an axis of cases, then the two rows."""
+        assert self.steady is not None
+        return {name: np.stack([self.inputs[name], self.steady[name]], 1) for name in LAYOUT}
+
 
 def examination_series(patient: Patient) -> list[list[Examination]]:
     """The patient's examinations in series that may be compared: one state, one scale."""
@@ -72,7 +76,7 @@ def training_examples(cohort: Cohort, seed: int) -> Examples:
     built = []
     for past, series in _pasts(cohort, rng, "Building examples"):
         days = [e.day.toordinal() for e in series]
-        scores = [SCALES[e.scale].to_updrs(e.motor_updrs) for e in series]
+        scores = [e.updrs for e in series]
         for known in range(1, len(series)):
             last, reach = days[known - 1], days[known - 1] + LONGEST_GAP_DAYS
             for day in range(min(days[known], reach), last, -BIN_DAYS):
@@ -90,13 +94,12 @@ def examination_examples(cohort: Cohort, seed: int) -> Examples:
     built = []
     for past, series in _pasts(cohort, np.random.default_rng(seed), "Building test cases"):
         for known, examination in enumerate(series[1:], 1):
-            target = SCALES[examination.scale].to_updrs(examination.motor_updrs)
             for horizon in HORIZONS:
                 day = examination.day - timedelta(horizon)
                 earlier = [e for e in series[:known] if e.day <= day]
                 if earlier and (examination.day - earlier[-1].day).days <= LONGEST_GAP_DAYS:
                     history = past.history(earlier, day)
-                    built.append(past.example(history, horizon, target, 0, examination))
+                    built.append(past.example(history, horizon, examination.updrs, 0, examination))
     return _stacked(built, with_steady=True)
 
 

@@ -44,10 +44,11 @@ class Runner:
     ) -> list[Result]:
         """`work(shared, job, device)` for each job.
 
-        Finished jobs wait in a private folder named for the data and settings, which goes once all
-        are done.
+        Finished jobs wait in a private folder named for the code, data and settings, which goes
+        once all are done.
         """
-        name = joblib.hash((VERSION, work.__qualname__, self.device, shared, jobs))
+        code = [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))]
+        name = joblib.hash((VERSION, code, work.__qualname__, self.device, shared, jobs))
         folder = platformdirs.user_cache_path("pdsdk") / "runs" / name
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         files = [folder / str(number) for number in range(len(jobs))]

@@ -23,7 +23,7 @@ from pdsdk.rolling import RollingVoice, carry_forward
 from pdsdk.summary import summary_numbers
 from pdtrain import recipe
 from pdtrain.dcan import Dcan
-from pdtrain.examinations_protocol import FOLDS
+from pdtrain.examinations_protocol import FOLDS, split_seed
 from pdtrain.jobs import Runner
 from pdtrain.presets import Preset
 from pdtrain.training import Lesson, fit_network, predict
@@ -60,9 +60,11 @@ def cross_validate(
     rows = _rows(cohort, embed)
     patients = np.unique(rows.patients).tolist()
     jobs = [
-        _Job(kept, held_out, preset, (seed + repeat) * FOLDS + number)
+        _Job(kept, held_out, preset, split_seed(seed, repeat) * FOLDS + number)
         for repeat in range(repeats)
-        for number, (kept, held_out) in enumerate(recipe.folds(patients, FOLDS, seed + repeat))
+        for number, (kept, held_out) in enumerate(
+            recipe.folds(patients, FOLDS, split_seed(seed, repeat))
+        )
     ]
     predictions = []
     for number, (job, changes) in enumerate(zip(jobs, runner.run(_fit, rows, jobs), strict=True)):
@@ -86,8 +88,10 @@ def cross_validate(
 def _fit(rows: _Rows, job: _Job, device: str) -> list[float]:
     kept = np.flatnonzero(np.isin(rows.patients, job.kept))
     change, ones = (rows.labels - rows.trivial["previous_row"])[kept], np.ones(len(kept))
-    lesson = Lesson(rows.inputs, kept, rows.patients[kept], change, ones, ones, _EPOCH_SHARE)
-    build = partial(Dcan, job.preset.hidden, job.preset.modalities)
+    lesson = Lesson(
+        rows.inputs, kept, rows.patients[kept], change, ones, ones, _EPOCH_SHARE, evidence=0
+    )
+    build = partial(Dcan, job.preset)
     network = fit_network(build, lesson, job.preset, job.seed, device)
     held_out = np.isin(rows.patients, job.held_out)
     return list(map(float, predict(network, {k: x[held_out] for k, x in rows.inputs.items()})[0]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pdsdk.runtime import MODALITIES
 
@@ -15,6 +15,7 @@ class Preset:
     epochs: int
     patience: int
     modalities: tuple[str, ...] = MODALITIES
+    shortcut: bool = True
 
 
 PRESETS = {
@@ -22,11 +23,10 @@ PRESETS = {
     "edge": Preset("edge", hidden=64, learning_rate=3e-4, epochs=40, patience=10),
 }
 
-#: The paper's ablations; the sixth is the whole model.
-ABLATIONS = (
-    ("clinical",),
-    ("text",),
-    ("clinical", "text"),
-    ("clinical", "meta"),
-    ("voice", "clinical", "meta"),
-)
+
+def ablations_of(preset: Preset) -> dict[str, Preset]:
+    """The paper's five besides the whole model, and the paper's network without our addition."""
+    subsets = ("clinical", "text", "clinical+text", "clinical+meta", "voice+clinical+meta")
+    return {name: replace(preset, modalities=tuple(name.split("+"))) for name in subsets} | {
+        "all, without the ridge shortcut": replace(preset, shortcut=False)
+    }

@@ -92,6 +92,7 @@ class Fitted:
     steady_corrections: Floats
     modality_weights: NDArray[np.float32]
     weights: dict[str, Tensor] | None
+    epochs: int
 
 
 def plan(
@@ -125,7 +126,7 @@ def folds(
 
 def fit(material: Material, job: NetworkJob, device: str) -> Fitted:
     lesson = material.lesson(job.patients, lambda footing: footing.anchored(job.anchor)[0])
-    build = partial(Dcan, job.preset.hidden, job.preset.modalities)
+    build = partial(Dcan, job.preset)
     network = fit_network(build, lesson, job.preset, job.seed, device)
     corrections, modality_weights = predict(network, material.examinations.inputs)
     steady: Inputs = material.examinations.steady or {}
@@ -134,6 +135,7 @@ def fit(material: Material, job: NetworkJob, device: str) -> Fitted:
         predict(network, steady)[0].astype(np.float64),
         modality_weights,
         network.cpu().state_dict() if job.keep_weights else None,
+        network.epochs,
     )
 
 

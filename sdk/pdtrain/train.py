@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pdlab.cohort import Cohort, Patient
-from pdsdk.features import LAYOUT, Inputs
+from pdsdk.features import Inputs
 from pdsdk.manifest import TrainingData
 from pdtrain import recipe
 from pdtrain.checkpoint import Checkpoint
@@ -19,18 +19,18 @@ from pdtrain.student import Student
 def train(
     cohort: Cohort, preset: Preset, runner: Runner, seed: int = 0
 ) -> tuple[Checkpoint, Inputs]:
-    """The forecaster, and the cohort's windows at its examinations, to check an export on."""
+    """The forecaster, and the device's batches at each examination, to check an export on."""
     student = Student.shipped()
     material = recipe.Material.of(cohort, student.embed, seed)
     jobs = recipe.plan(cohort, material, material.patients, preset, seed)
     jobs[0] = replace(jobs[0], keep_weights=True)
     fitted = runner.run(recipe.fit, material, jobs)
-    network = Dcan(preset.hidden, preset.modalities)
+    network = Dcan(preset)
     network.load_state_dict(fitted[0].weights or {})
     calibration, validation = recipe.conclude(material, jobs, fitted)
     data = describe(cohort, [cohort.patients[p] for p in material.patients])
     checkpoint = Checkpoint(network.eval(), student, preset, seed, calibration, validation, data)
-    return checkpoint, {name: material.examinations.inputs[name] for name in LAYOUT}
+    return checkpoint, material.examinations.device_batches()
 
 
 def describe(cohort: Cohort, patients: Sequence[Patient]) -> TrainingData:

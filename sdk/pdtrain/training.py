@@ -19,8 +19,6 @@ from pdtrain.presets import Preset
 from pdtrain.stepper import BATCH, HUBER_DELTA, Stepper
 
 _VALIDATION_SHARE = 0.15
-#: Half a dozen validation patients show smaller gains by luck, and reward an overfitted epoch.
-_GAIN_STANDARD_ERRORS = 2
 _PLATEAU_EPOCHS = 8
 _PREPARING_ROWS = 20_000
 _PREDICTION_BATCH = 512
@@ -39,6 +37,9 @@ class Lesson:
     importance: Floats
     #: An epoch draws this share of the rows, where several are variants of one moment.
     epoch_share: float = 1.0
+    #: Standard errors by which an epoch must improve. With few real scores, half a dozen
+    #: validation patients show smaller gains by luck, and reward an overfitted epoch.
+    evidence: float = 2.0
 
 
 def fit_network(
@@ -82,8 +83,9 @@ def fit_network(
         losses = functional.huber_loss(predicted, wanted, reduction="none", delta=HUBER_DELTA)
         loss = np.bincount(person, losses.numpy() * lesson.importance[validation]).astype(float)
         stale += 1
-        if best_loss is None or _is_clear(best_loss - loss):
+        if best_loss is None or _is_clear(best_loss - loss, lesson.evidence):
             best_loss, best_weights, stale = loss, copy.deepcopy(network.state_dict()), 0
+            network.epochs = epoch + 1
         elif stale >= preset.patience:
             break
         elif stale % _PLATEAU_EPOCHS == 0:
@@ -92,10 +94,10 @@ def fit_network(
     return network.eval()
 
 
-def _is_clear(gains: Floats) -> bool:
+def _is_clear(gains: Floats, evidence: float) -> bool:
     """Given each validation patient's gain. One patient alone shows nothing."""
     count = len(gains)
-    return count > 1 and gains.mean() > _GAIN_STANDARD_ERRORS * gains.std(ddof=1) / math.sqrt(count)
+    return count > 1 and gains.mean() > evidence * gains.std(ddof=1) / math.sqrt(count)
 
 
 def decay(epoch: int) -> float:

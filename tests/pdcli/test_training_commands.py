@@ -38,7 +38,7 @@ def test_the_summary_the_predictions_and_the_report_agree(pdsdk_command, clinic,
     errors = [float(row["value"]) - float(row["actual"]) for row in rows]
     assert len(rows) == summary["n"] == 20
     assert np.sqrt(np.mean(np.square(errors))) == pytest.approx(summary["rmse"], abs=1e-3)
-    assert len(summary["ablations"]) == 6
+    assert len(summary["ablations"]) == 7
     page = report.read_text()
     assert page.count("<img") == 6
     assert f"<td>{summary['rmse']:.2f}</td>" in page

@@ -19,7 +19,7 @@ from pdtrain.examples import examination_examples
 
 def test_int8_agrees_with_torch_on_patients_that_the_export_never_saw(trained):
     checkpoint, _, folder = trained
-    windows = examination_examples(simulate_cohort(patients=20, seed=99), 0).inputs
+    windows = examination_examples(simulate_cohort(patients=20, seed=99), 0).device_batches()
     reference = Reference.of(checkpoint, windows)
     assert reference.corrections.std() > 1
     assert 0 < reference.drift(onnx.load(folder / GRAPH)).max() < 0.1
@@ -38,7 +38,7 @@ def test_a_bundle_holds_no_path_and_no_patients_window(trained):
     for file in folder.iterdir():
         assert str(Path(pdsdk.__file__).parents[1]).encode() not in file.read_bytes()
     golden = json.loads((folder / "golden.json").read_text())["inputs"]["voice"][0]
-    assert np.abs(windows["voice"] - golden).max((1, 2)).min() > 0.1
+    assert np.abs(windows["voice"][:, 0] - golden).max((1, 2)).min() > 0.1
 
 
 def test_the_checkpoint_gives_the_same_forecaster_back(trained):

@@ -7,9 +7,10 @@ import torch
 
 from pdsdk.features import LAYOUT, WINDOW
 from pdtrain.dcan import Dcan, SelfAttention
-from pdtrain.presets import ABLATIONS, PRESETS
+from pdtrain.presets import PRESETS, ablations_of
 from pdtrain.training import Lesson, decay, fit_network, predict
 
+SMALL = replace(PRESETS["edge"], hidden=16)
 DEVICES = [
     "cpu",
     pytest.param(
@@ -27,7 +28,7 @@ def random_inputs(count):
 
 @pytest.mark.parametrize(("preset", "millions"), [("paper", 6.3), ("edge", 0.46)])
 def test_size(preset, millions):
-    network = Dcan(PRESETS[preset].hidden, PRESETS[preset].modalities)
+    network = Dcan(PRESETS[preset])
     assert sum(p.numel() for p in network.parameters()) / 1e6 == pytest.approx(millions, rel=0.05)
 
 
@@ -45,10 +46,11 @@ def test_attention_agrees_with_torchs_own(causal):
     torch.testing.assert_close(ours(steps), expected)
 
 
-@pytest.mark.parametrize("modalities", [*ABLATIONS, PRESETS["edge"].modalities])
-def test_a_network_listens_to_its_modalities_and_no_others(modalities):
+@pytest.mark.parametrize("preset", [SMALL, *ablations_of(SMALL).values()])
+def test_a_network_listens_to_its_modalities_and_no_others(preset):
     torch.manual_seed(0)
-    inputs, network, ones = random_inputs(50), Dcan(16, modalities), torch.ones(50)
+    inputs, network, ones = random_inputs(50), Dcan(preset), torch.ones(50)
+    torch.nn.init.normal_(network.head[-1].weight)
     network.prepare({k: torch.tensor(x) for k, x in inputs.items()}, torch.randn(50), ones, ones)
     before = predict(network, inputs)[0]
     heard = [
@@ -56,7 +58,7 @@ def test_a_network_listens_to_its_modalities_and_no_others(modalities):
         for name in PRESETS["edge"].modalities
         if not np.array_equal(predict(network, inputs | {name: -inputs[name]})[0], before)
     ]
-    assert heard == list(modalities)
+    assert heard == list(preset.modalities)
 
 
 def test_the_papers_schedule():
@@ -70,8 +72,8 @@ def test_the_deep_network_learns_what_its_shortcut_cannot_and_a_seed_repeats(dev
     inputs["meta"][:] = inputs["meta"][:, :1]
     targets = 5 * np.abs(inputs["meta"][:, 0, 0]).astype(float)
     lesson = Lesson(inputs, rows, rows // 10, targets[rows], np.ones(700), np.ones(700))
-    preset = replace(PRESETS["edge"], epochs=8, learning_rate=2e-3)
-    build = partial(Dcan, 16, ("clinical", "meta"))
+    preset = replace(SMALL, epochs=10, learning_rate=2e-3, modalities=("clinical", "meta"))
+    build = partial(Dcan, preset)
     first, second = (
         predict(fit_network(build, lesson, preset, 3, device), inputs)[0] for _ in "ab"
     )

@@ -32,6 +32,23 @@ def test_it_is_no_worse_than_the_anchor_when_the_voice_is_unrelated():
     assert not summary["voice_helps"]
 
 
+def test_the_voice_gets_no_credit_for_what_the_examinations_tell():
+    cohort = simulate_cohort(patients=30, seed=4, examinations=5, voice_tracks_score=False)
+    patients = tuple(
+        replace(
+            patient,
+            examinations=tuple(
+                replace(e, motor_updrs=50.0 + (number % 2 * 2 - 1) * 6 * visit)
+                for visit, e in enumerate(patient.examinations)
+            ),
+        )
+        for number, patient in enumerate(cohort.patients)
+    )
+    summary, _ = evaluate(replace(cohort, patients=patients), TINY, RUNNER, repeats=1)
+    assert summary["model_against"]["anchor"]["ci"][1] < 0
+    assert not summary["voice_helps"]
+
+
 def test_nothing_about_a_held_out_patient_reaches_their_folds_models(monkeypatch):
     monkeypatch.setattr(examinations_protocol, "FOLDS", 2)
     cohort = simulate_cohort(patients=14, seed=3)

@@ -53,7 +53,7 @@ def test_the_student_matches_mpnet_on_real_patients_summaries(uci_table):
 @pytest.mark.full
 def test_mpnet_in_the_students_place_leaves_the_unshrunk_output(trained):
     checkpoint, windows, _ = trained
-    windows = {name: rows[::4] for name, rows in windows.items()}
+    windows = {name: rows[::4, 0] for name, rows in windows.items()}
     ours, theirs = (
         predict(checkpoint.network, windows | {"text": embed(windows["summary"])})[0]
         for embed in (checkpoint.student.embed, mpnet.embed)
