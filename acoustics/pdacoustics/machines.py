@@ -67,7 +67,7 @@ def is_machine(pitch: Pitch, harmonic_share: Floats) -> bool:
         return False
     # Only a synthesiser makes a vowel this steady, and that is measured like any other.
     if mains and upper < 0.2:
-        return True
+        return not _climbs_to_formant(lines * spectra.bin_hz / centre, decibels)
     # A square wave or an overdriven sine has no even harmonics; a loudspeaker adds faint ones.
     if (np.round(lines * spectra.bin_hz / centre) % 2 == 1).all():
         return True
@@ -115,6 +115,16 @@ def _line_hz(spectra: Spectra, line: int) -> Floats:
     power = spectra.power[:, bins] + SILENCE
     hz: Floats = (power * bins).sum(axis=1) / power.sum(axis=1) * spectra.bin_hz
     return hz
+
+
+def _climbs_to_formant(harmonics: Floats, decibels: Floats) -> bool:
+    """Whether the first harmonics sag and rise again in one smooth curve; a hum's are jagged."""
+    unbroken = np.round(harmonics) == np.arange(1, len(harmonics) + 1)
+    level = decibels[unbroken][:9]
+    if len(level) < 6:
+        return False
+    peak = 4 + int(level[4:].argmax())
+    return bool(level[peak] > level[:peak].min() + 3 and (np.diff(level[:peak], 2) > -1).all())
 
 
 def _has_resonance(hz: Floats, decibels: Floats) -> bool:

@@ -24,7 +24,8 @@ _PAUSE, _PAUSE_DB = 8, 10
 _LONGEST_BREAK = 100
 _COUGH_DB = 10
 #: A pause that an echo or a fan fills with pitch is this long, and this far under both its sides.
-_DIP, _DIP_DB = 10, 15
+#: The troughs of a tremor at 4 Hz are shorter.
+_DIP, _DIP_DB = 18, 15
 #: An echo loses more than this in a frame, if the room rings for under 1.5 s.
 _ECHO_DB = 0.4
 #: A sound this far under the voice, at another pitch, is something else in the room.
@@ -210,7 +211,7 @@ def _is_pause(start: int, stop: int, pitch: Pitch) -> bool:
     if early_db - late_db > max(_ECHO_DB * (stop - middle), _FADING_DB):
         return True
     lead = slice(int((level > level[stop]).argmax()))
-    droning = lead.stop >= _DIP and (f0[lead] > 0).mean() > 0.5
+    droning = lead.stop >= _PAUSE and (f0[lead] > 0).mean() > 0.5
     if droning and abs(late_db - quantile(level[lead], 0.5)) < _FADING_DB:
         return True
     sides = (f0[max(start - _RISE, 0) : start], f0[stop : stop + _RISE])

@@ -244,3 +244,17 @@ def test_a_deep_voice_is_followed_through_its_tremor(f0_hz):
 def test_a_distorted_tone_or_one_in_rumble_is_no_voice(noise, tone, snr_db):
     room = noise(3, RATE, 20, 60) + noise(3, RATE, 60, 500) + noise(3, RATE, 500, 5000)
     assert codes(tone / tone.std() + room / room.std() * 10 ** (-snr_db / 20)) == ["no_voice!"]
+
+
+@pytest.mark.parametrize("f0_hz", [100, 120])
+def test_a_dull_steady_vowel_at_the_pitch_of_mains_hum_is_measured(f0_hz):
+    hz = f0_hz * np.arange(1, 40)
+    tract = np.prod([f**2 / np.hypot(f**2 - hz**2, 90 * hz) for f in (800, 1150, 2900)], axis=0)
+    analysis = analyze(buzz(f0_hz, tract / hz**2), RATE)
+    assert analysis.measures["f0_mean"] == pytest.approx(f0_hz, rel=0.001)
+
+
+def test_a_tremor_s_troughs_are_no_pauses_where_the_voice_is_suppressed(in_room):
+    voice = synthesize(tremor=0.1, loudness_tremor=0.97, tremor_hz=4)
+    voice = voice * 10 ** (np.interp(TIME, [0.7, 1, 2, 2.3], [0, -8, -8, 0]) / 20)
+    assert analyze(in_room([1, voice, 1], RATE), RATE).segment == pytest.approx((1, 4), abs=0.3)
