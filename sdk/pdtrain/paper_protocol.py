@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from torch import nn
 
 from pdlab.cohort import Cohort, Patient
 from pdlab.predictions import Prediction
@@ -85,13 +86,22 @@ def cross_validate(
     return predictions
 
 
+def _network(preset: Preset) -> Dcan:
+    # Errors here are so small that from a zero output the L2 penalty outweighs their gradient.
+    network = Dcan(preset)
+    output = network.head[-1]
+    assert isinstance(output, nn.Linear)
+    output.reset_parameters()
+    return network
+
+
 def _fit(rows: _Rows, job: _Job, device: str) -> list[float]:
     kept = np.flatnonzero(np.isin(rows.patients, job.kept))
     change, ones = (rows.labels - rows.trivial["previous_row"])[kept], np.ones(len(kept))
     lesson = Lesson(
         rows.inputs, kept, rows.patients[kept], change, ones, ones, _EPOCH_SHARE, evidence=0
     )
-    build = partial(Dcan, job.preset)
+    build = partial(_network, job.preset)
     network = fit_network(build, lesson, job.preset, job.seed, device)
     held_out = np.isin(rows.patients, job.held_out)
     return list(map(float, predict(network, {k: x[held_out] for k, x in rows.inputs.items()})[0]))
