@@ -44,7 +44,8 @@ def run(args: argparse.Namespace) -> int:
             for problem in own.analysis.quality.problems if own.analysis else ():
                 print(wrapped(problem.advice))
             print("The examinations are made up, so what follows says nothing about you.")
-        print(f"\n{wrapped(patient.voice_trend(microphone='synthetic').text)}\n")
+        print("\nWhat the synthetic patient is told:\n")
+        print(wrapped(patient.voice_trend(microphone="synthetic").text), end="\n\n")
         print(forecast_text(patient.forecast(horizon_days=30)))
     return 0
 

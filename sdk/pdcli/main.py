@@ -10,6 +10,7 @@ import argparse
 import importlib
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 COMMANDS = {
@@ -55,6 +56,7 @@ def _run(args: argparse.Namespace) -> int:
         status = int(args.run(args))
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        warnings.simplefilter("ignore")  # of the work that is now cancelled
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (Error, OSError) as error:

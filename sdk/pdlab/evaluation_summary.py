@@ -94,7 +94,7 @@ def findings(summary: dict[str, Any]) -> Iterator[str]:
     elif low > 0:
         yield "The forecaster does worse than carrying the last score forward."
     else:
-        yield "Its difference from carrying the last score forward cannot be told from chance."
+        yield "The forecaster and carrying the last score forward differ by no more than chance."
     if summary["voice_helps"]:
         yield "The voice lowers the error by more than chance."
     else:
