@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 from pathlib import Path
 
 from pdcli.cohort_options import add_training_options, at_least, cohort_with_notes
 from pdsdk.errors import InvalidInput
 from pdsdk.extras import needs
+from pdsdk.private_files import owner_only
 
 #: How each of our own output files starts; no other file is written over.
 _OPENINGS = {"predictions": b"repeat,patient,day,", "report": b"<title>Forecaster evaluation"}
@@ -89,5 +89,5 @@ def _check_output(file: Path | None, opening: bytes) -> None:
 
 def _write(file: Path, content: bytes) -> None:
     """For its owner alone: it holds patients' scores."""
-    with open(file, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+    with open(file, "wb", opener=owner_only) as stream:
         stream.write(content)

@@ -14,9 +14,8 @@ from pdlab.entry_columns import has_measures, read_measures
 from pdlab.progress import progress
 from pdlab.tables import Table
 from pdsdk import checks
-from pdsdk.analysis import analyze
 from pdsdk.audio import load
-from pdsdk.entries import MEDICATION_TIMINGS, Recording, audio_identity
+from pdsdk.entries import MEDICATION_TIMINGS, Recording
 from pdsdk.errors import InvalidInput, UnusableRecording
 
 _ROWS_NAMED = 10
@@ -86,13 +85,8 @@ def _analyse(rows: dict[int, _AudioRow]) -> Iterable[Recording | str]:
 def _from_audio(path: Path, at: datetime, microphone: str, medication: str) -> Recording | str:
     """The entry that a journal would make of the file, or the code of why it would not."""
     try:
-        sound = load(path)
-        recording = Recording.from_analysis(
-            analyze(sound),
-            audio_id=audio_identity(sound),
-            at=at,
-            microphone=microphone,
-            medication=medication,
+        recording = Recording.from_audio(
+            load(path), at=at, microphone=microphone, medication=medication
         )
     except (InvalidInput, UnusableRecording) as error:
         return error.code

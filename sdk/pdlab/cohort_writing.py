@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,6 +13,7 @@ from pdlab.cohort_folder import ABOUT, FORMAT_VERSION, TABLES, table_paths
 from pdlab.progress import progress
 from pdlab.table_files import csv_bytes
 from pdsdk.errors import InvalidInput
+from pdsdk.private_files import owner_only
 
 _EXAMINATION_FIELDS = ("motor_updrs", "scale", "state", "source", "hoehn_yahr")
 _RECORDING_FIELDS = ("microphone", "medication", "engine", "definitions_version")
@@ -43,7 +43,7 @@ def write_cohort(cohort: Cohort, folder: str | Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with ExitStack() as undo:
         for name, content in contents.items():
-            with open(folder / name, "xb", opener=_private) as file:
+            with open(folder / name, "xb", opener=owner_only) as file:
                 undo.callback((folder / name).unlink)
                 file.write(content)
         undo.pop_all()
@@ -58,10 +58,6 @@ def check_free(folder: Path) -> None:
         raise InvalidInput(
             "output_exists", f"{taken[0]} exists and is never replaced: choose a new folder."
         )
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
 
 
 def _examination_rows(cohort: Cohort) -> Iterator[Sequence[object]]:

@@ -19,7 +19,7 @@ class DownloadError(Error):
 
 
 def cache_folder() -> Path:
-    """Where this user's downloads are kept."""
+    """Where this user's downloads, embeddings and interrupted runs are kept."""
     with needs("tables", "Downloading a table"):
         import platformdirs
     return platformdirs.user_cache_path("pdsdk", appauthor=False)

@@ -12,6 +12,7 @@ from typing import Any
 from pdsdk.digest import json_digest
 from pdsdk.entries import KINDS, Entry, Profile
 from pdsdk.errors import InvalidInput
+from pdsdk.private_files import owner_only
 
 FORMAT = "pdsdk-journal"
 FORMAT_VERSION = 1
@@ -34,7 +35,7 @@ class Archive:
         }
         head = {"format": FORMAT, "format_version": FORMAT_VERSION, "sha256": json_digest(content)}
         try:
-            descriptor = os.open(file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600)
+            descriptor = owner_only(file, os.O_CREAT | os.O_EXCL | os.O_WRONLY)
         except OSError as error:
             raise InvalidInput(
                 "cannot_export", f"Cannot write {file} ({error.strerror}): choose a new file name."

@@ -10,17 +10,16 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
+from pdacoustics import Analysis
 from pdacoustics.names import DEFINITIONS_VERSION
 from pdsdk import checks, times
+from pdsdk.analysis import analyze
+from pdsdk.audio import Audio
 from pdsdk.digest import json_digest
 from pdsdk.errors import InvalidInput, UnusableRecording
 from pdsdk.scales import SCALES
-
-if TYPE_CHECKING:
-    from pdacoustics import Analysis
-    from pdsdk.audio import Audio
 
 SEXES = ("female", "male", "other")
 STATES = ("on", "off", "untreated", "unknown")
@@ -167,16 +166,16 @@ class Recording(Entry):
         )
 
     @classmethod
-    def from_analysis(
+    def from_audio(
         cls,
-        analysis: Analysis,
+        audio: Audio,
         *,
-        audio_id: str,
         at: times.When = None,
         microphone: object = None,
         medication: object = None,
     ) -> Recording:
         """From audio: the same sound is one entry, whenever and however it is added."""
+        analysis = analyze(audio)
         moment = times.instant(times.read(at))
         microphone, medication = _setting(microphone, medication)
         if not analysis.quality.usable:
@@ -185,7 +184,7 @@ class Recording(Entry):
                 problem.code, f"The recording cannot be used ({problem.code}). {problem.advice}"
             )
         return cls(
-            id=audio_id,
+            id=_audio_identity(audio),
             at=moment,
             measures={name: float(value) for name, value in analysis.measures.items()},
             microphone=microphone,
@@ -222,7 +221,7 @@ class Event(Entry):
 KINDS: dict[str, type[Entry]] = {kind.kind: kind for kind in (Examination, Recording, Event)}
 
 
-def audio_identity(audio: Audio) -> str:
+def _audio_identity(audio: Audio) -> str:
     """The id of a recording of this sound, whatever its file name or container."""
     samples = hashlib.sha256(audio.samples.astype("<f4") + 0).hexdigest()  # + 0 clears -0.0
     return _identity("audio", int(audio.sample_rate), samples)

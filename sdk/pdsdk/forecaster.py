@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any, Final, TypeVar
 
 from pdsdk import audio, checks, times
-from pdsdk.analysis import analyze
 from pdsdk.archive import Archive
 from pdsdk.bundle import Bundle, load_bundle
-from pdsdk.entries import STATES, Entry, Event, Examination, Profile, Recording, audio_identity
+from pdsdk.entries import STATES, Entry, Event, Examination, Profile, Recording
 from pdsdk.errors import InvalidInput
 from pdsdk.forecast import Forecast, make_forecast
 from pdsdk.history import History, Voice
@@ -70,7 +69,7 @@ class Forecaster:
         profile = archive.profile
         self = cls(birth_year=profile.birth_year, sex=profile.sex, path=path, model=model)
         try:
-            self._journal.merge(archive.id, profile, archive.entries)
+            self._journal.merge(archive.id, archive.entries)
         except BaseException:
             self.close()
             raise
@@ -127,15 +126,8 @@ class Forecaster:
         own baseline. Raises `UnusableRecording` if there is no vowel to measure.
         """
         sound = audio.load(source, sample_rate)
-        analysis = analyze(sound)
-        recording = Recording.from_analysis(
-            analysis,
-            audio_id=audio_identity(sound),
-            at=at,
-            microphone=microphone,
-            medication=medication,
-        )
-        return replace(self._journal.add(recording), analysis=analysis)
+        recording = Recording.from_audio(sound, at=at, microphone=microphone, medication=medication)
+        return replace(self._journal.add(recording), analysis=recording.analysis)
 
     def add_measures(
         self,
@@ -188,7 +180,7 @@ class Forecaster:
         The default `microphone` is the latest recording's.
         """
         when = times.read(at)
-        rows = [row for row in self._journal.recent(when).voice if microphone in (None, row[2])]
+        rows = [row for row in self._journal.voice(when) if microphone in (None, row[2])]
         return voice_trend(Voice.at(rows, when), times.day_of(when))
 
     def export(self, file: PathLike) -> None:

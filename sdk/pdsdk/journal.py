@@ -40,6 +40,8 @@ _SCHEMA = (
 )
 _STORED_TABLES = "SELECT sql FROM sqlite_master WHERE name IN ('patient', 'entries')"
 _SETTING = ("microphone", "engine", "definitions_version", "medication")
+#: Across time zones an earlier instant can carry a later date.
+_ZONE_DAYS = 2
 _LIVE = "FROM entries WHERE kind = ? AND day BETWEEN ? AND ? AND NOT withdrawn"
 
 
@@ -77,18 +79,18 @@ class Journal:
         with self._file.writing() as connection:
             return _merge(connection, entry)
 
-    def merge(self, journal_id: str, profile: Profile, entries: Iterable[Entry]) -> None:
+    def merge(self, journal_id: str, entries: Iterable[Entry]) -> None:
         """Take in a copy of this journal. An empty journal becomes that journal."""
         with self._file.writing() as connection:
             own_id = connection.execute("SELECT uuid FROM patient").fetchone()[0]
             in_use = connection.execute("SELECT 1 FROM entries LIMIT 1").fetchone()
-            if profile != self.profile or (in_use and journal_id != own_id):
+            if in_use and journal_id != own_id:
                 raise JournalError(
                     "other_journal",
                     "The export comes from another journal, and may be another patient's: "
                     "restore it to a new path.",
                 )
-            _set_patient(connection, journal_id, profile)
+            _set_patient(connection, journal_id, self.profile)
             for entry in entries:
                 _merge(connection, entry)
         self.id = journal_id
@@ -111,21 +113,21 @@ class Journal:
 
     def recent(self, when: date | datetime, state: str | None = None) -> Recent:
         today = times.day_of(when).toordinal()
-        last = today + 2  # across time zones an earlier instant can carry a later date
 
         def known(kind: type[E], first: int) -> list[E]:
-            rows = connection.execute(f"SELECT * {_LIVE}", (kind.kind, first, last))
+            rows = connection.execute(f"SELECT * {_LIVE}", (kind.kind, first, today + _ZONE_DAYS))
             return [e for row in rows if is_known((e := cast(E, _entry(row))).at, when)]
 
         with self._file.reading() as connection:
             examinations = known(Examination, today - EXAMINATION_DAYS)
             if not any(state in (None, e.state) for e in examinations):
                 examinations = known(Examination, 0)  # to tell "too long ago" from "never"
-            voice = connection.execute(
-                f"SELECT instant, day, {', '.join(_SETTING)}, measures {_LIVE}",
-                (Recording.kind, today - VOICE_DAYS, last),
-            ).fetchall()
-            return Recent(examinations, known(Event, 0), voice)
+            return Recent(examinations, known(Event, 0), _voice(connection, today))
+
+    def voice(self, when: date | datetime) -> list[VoiceRow]:
+        """`Recent.voice` alone."""
+        with self._file.reading() as connection:
+            return _voice(connection, times.day_of(when).toordinal())
 
     def close(self) -> None:
         self._file.close()
@@ -152,6 +154,13 @@ class Journal:
                 raise self._file.damaged()
         journal_id, birth_year, sex, _ = patients[0]
         return journal_id, Profile(birth_year, sex)
+
+
+def _voice(connection: sqlite3.Connection, today: int) -> list[VoiceRow]:
+    return connection.execute(
+        f"SELECT instant, day, {', '.join(_SETTING)}, measures {_LIVE}",
+        (Recording.kind, today - VOICE_DAYS, today + _ZONE_DAYS),
+    ).fetchall()
 
 
 def _set_patient(connection: sqlite3.Connection, journal_id: str, profile: Profile) -> None:

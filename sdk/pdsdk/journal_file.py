@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pdsdk.errors import JournalError
+from pdsdk.private_files import owner_only
 
 APPLICATION_ID = int.from_bytes(b"PDjl", "big")
 FORMAT_VERSION = 1
@@ -128,7 +129,7 @@ def _ensure_file(path: Path, create: bool) -> None:
     if create:
         try:
             with _creation, suppress(FileExistsError):
-                os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+                os.close(owner_only(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY))
         except OSError as error:
             raise JournalError(
                 "journal_unavailable", f"Cannot create a journal at {path}: {error.strerror}."

@@ -25,18 +25,30 @@ FOLDS = 5
 
 
 @dataclass(frozen=True)
-class _Fold:
+class Split:
+    """One outer fold of either protocol."""
+
     repeat: int
     number: int
+    kept: tuple[int, ...]
     held_out: tuple[int, ...]
+    #: For the models that it trains.
+    seed: int
+
+
+@dataclass(frozen=True)
+class _Fold:
+    split: Split
     networks: list[NetworkJob]
     ablations: dict[str, NetworkJob]
     baselines: BaselineJob
 
 
-def split_seed(seed: int, repeat: int) -> int:
-    """Two seeds share none of their splits."""
-    return 1000 * seed + repeat
+def splits(patients: Sequence[int], repeats: int, seed: int) -> Iterator[Split]:
+    for repeat in range(repeats):
+        own_seed = 1000 * seed + repeat  # two seeds share none of their splits
+        for number, (kept, held_out) in enumerate(recipe.folds(patients, FOLDS, own_seed)):
+            yield Split(repeat, number, kept, held_out, own_seed * FOLDS + number)
 
 
 def cross_validate(
@@ -52,14 +64,11 @@ def cross_validate(
     """Held-out predictions, and what each fold chose."""
     material = Material.of(cohort, embed, seed)
     folds = []
-    for repeat in range(repeats):
-        split = split_seed(seed, repeat)
-        for number, (kept, out) in enumerate(recipe.folds(material.patients, FOLDS, split)):
-            networks = recipe.plan(cohort, material, kept, preset, split * FOLDS + number)
-            variants = ablations_of(preset) if ablations and not repeat else {}
-            ablated = {name: replace(networks[0], preset=p) for name, p in variants.items()}
-            baselines = BaselineJob(kept, networks[0].seed)
-            folds.append(_Fold(repeat, number, out, networks, ablated, baselines))
+    for split in splits(material.patients, repeats, seed):
+        networks = recipe.plan(cohort, material, split.kept, preset, split.seed)
+        variants = ablations_of(preset) if ablations and not split.repeat else {}
+        ablated = {name: replace(networks[0], preset=p) for name, p in variants.items()}
+        folds.append(_Fold(split, networks, ablated, BaselineJob(split.kept, networks[0].seed)))
 
     jobs: list[NetworkJob | BaselineJob] = []
     for fold in folds:
@@ -75,7 +84,7 @@ def cross_validate(
             cohort, material, fold, calibration, fitted[0], ablated_fits, next(results)
         )
         chosen = {"weight": calibration.weight, "epochs": fitted[0].epochs}
-        choices.append({"repeat": fold.repeat, "fold": fold.number, **chosen})
+        choices.append({"repeat": fold.split.repeat, "fold": fold.split.number, **chosen})
     return predictions, choices
 
 
@@ -94,18 +103,18 @@ def _predictions(
     ablated: dict[str, Fitted],
     changes: dict[str, Floats],
 ) -> Iterator[Prediction]:
-    carried_width = _carry_forward_half_width(material, fold.baselines.patients)
+    carried_width = _carry_forward_half_width(material, fold.split.kept)
     unshrunk, anchor_only = replace(calibration, weight=1.0), replace(calibration, weight=0.0)
     for row, case in enumerate(material.examinations.cases):
-        if case.patient not in fold.held_out or case.examination is None:
+        if case.patient not in fold.split.held_out or case.examination is None:
             continue
         footing, scale = case.footing, SCALES[case.examination.scale]
         last = scale.from_updrs(footing.scores[-1])
         value, low, high = calibration.interval(footing, fitted.corrections[row], scale)
         patient = cohort.patients[case.patient]
         yield Prediction(
-            repeat=fold.repeat,
-            fold=fold.number,
+            repeat=fold.split.repeat,
+            fold=fold.split.number,
             patient=patient.id,
             day=round(
                 (case.examination.at - patient.examinations[0].at).total_seconds() / 86400, 4

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import joblib
-import platformdirs
 import torch
 
+from pdlab.download import cache_folder
 from pdlab.progress import progress
 from pdsdk.errors import InvalidInput
 from pdsdk.version import VERSION
@@ -49,7 +49,7 @@ class Runner:
         """
         code = [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))]
         name = joblib.hash((VERSION, code, work.__qualname__, self.device, shared, jobs))
-        folder = platformdirs.user_cache_path("pdsdk") / "runs" / name
+        folder = cache_folder() / "runs" / name
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         files = [folder / str(number) for number in range(len(jobs))]
         results = {file: joblib.load(file) for file in files if file.exists()}

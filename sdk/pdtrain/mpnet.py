@@ -7,10 +7,11 @@ import sqlite3
 from contextlib import closing
 
 import numpy as np
-import platformdirs
 from numpy.typing import NDArray
 
+from pdlab.download import cache_folder
 from pdlab.progress import progress
+from pdsdk.private_files import owner_only
 from pdtrain.narrative import narrative
 
 MODEL = "sentence-transformers/all-mpnet-base-v2"
@@ -21,9 +22,9 @@ _BATCH = 64
 def embed(summaries: NDArray[np.float32]) -> NDArray[np.float32]:
     """Shape (n, slots) -> (n, 768). The model is loaded only for summaries not yet cached."""
     texts = [narrative(numbers) for numbers in summaries]
-    cache = platformdirs.user_cache_path("pdsdk") / "embeddings.db"
+    cache = cache_folder() / "embeddings.db"
     cache.parent.mkdir(parents=True, exist_ok=True)
-    os.close(os.open(cache, os.O_CREAT, 0o600))  # the texts describe patients
+    os.close(owner_only(cache, os.O_CREAT))  # the texts describe patients
     with closing(sqlite3.connect(cache, timeout=60)) as store:
         store.execute("CREATE TABLE IF NOT EXISTS mpnet (text TEXT PRIMARY KEY, vector BLOB)")
         known = dict(store.execute("SELECT text, vector FROM mpnet"))

@@ -24,7 +24,7 @@ from pdsdk.rolling import RollingVoice, carry_forward
 from pdsdk.summary import summary_numbers
 from pdtrain import recipe
 from pdtrain.dcan import Dcan
-from pdtrain.examinations_protocol import FOLDS, split_seed
+from pdtrain.examinations_protocol import Split, splits
 from pdtrain.jobs import Runner
 from pdtrain.presets import Preset
 from pdtrain.training import Lesson, fit_network, predict
@@ -41,14 +41,6 @@ class _Rows:
     trivial: dict[str, Floats]
 
 
-@dataclass(frozen=True)
-class _Job:
-    kept: tuple[int, ...]
-    held_out: tuple[int, ...]
-    preset: Preset
-    seed: int
-
-
 def cross_validate(
     cohort: Cohort,
     preset: Preset,
@@ -60,23 +52,17 @@ def cross_validate(
 ) -> list[Prediction]:
     rows = _rows(cohort, embed)
     patients = np.unique(rows.patients).tolist()
-    jobs = [
-        _Job(kept, held_out, preset, split_seed(seed, repeat) * FOLDS + number)
-        for repeat in range(repeats)
-        for number, (kept, held_out) in enumerate(
-            recipe.folds(patients, FOLDS, split_seed(seed, repeat))
-        )
-    ]
+    jobs = [(split, preset) for split in splits(patients, repeats, seed)]
     predictions = []
-    for number, (job, changes) in enumerate(zip(jobs, runner.run(_fit, rows, jobs), strict=True)):
+    for (split, _), changes in zip(jobs, runner.run(_fit, rows, jobs), strict=True):
         for row, change in zip(
-            np.flatnonzero(np.isin(rows.patients, job.held_out)), changes, strict=True
+            np.flatnonzero(np.isin(rows.patients, split.held_out)), changes, strict=True
         ):
             trivial = {name: float(values[row]) for name, values in rows.trivial.items()}
             predictions.append(
                 Prediction(
-                    repeat=number // FOLDS,
-                    fold=number % FOLDS,
+                    repeat=split.repeat,
+                    fold=split.number,
                     patient=cohort.patients[rows.patients[row]].id,
                     day=round(float(rows.days[row]), 4),
                     actual=float(rows.labels[row]),
@@ -95,15 +81,16 @@ def _network(preset: Preset) -> Dcan:
     return network
 
 
-def _fit(rows: _Rows, job: _Job, device: str) -> list[float]:
-    kept = np.flatnonzero(np.isin(rows.patients, job.kept))
+def _fit(rows: _Rows, job: tuple[Split, Preset], device: str) -> list[float]:
+    split, preset = job
+    kept = np.flatnonzero(np.isin(rows.patients, split.kept))
     change, ones = (rows.labels - rows.trivial["previous_row"])[kept], np.ones(len(kept))
     lesson = Lesson(
         rows.inputs, kept, rows.patients[kept], change, ones, ones, _EPOCH_SHARE, evidence=0
     )
-    build = partial(_network, job.preset)
-    network = fit_network(build, lesson, job.preset, job.seed, device)
-    held_out = np.isin(rows.patients, job.held_out)
+    build = partial(_network, preset)
+    network = fit_network(build, lesson, preset, split.seed, device)
+    held_out = np.isin(rows.patients, split.held_out)
     return list(map(float, predict(network, {k: x[held_out] for k, x in rows.inputs.items()})[0]))
 
 
