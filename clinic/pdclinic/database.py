@@ -19,7 +19,6 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from pdclinic import tables
 from pdclinic.errors import DatabaseError
-from pdsdk.private_files import owner_only
 
 #: Holds the URL, so that a password need not stand in a command line.
 URL_VARIABLE = "PDSDK_CLINIC_DATABASE"
@@ -95,7 +94,7 @@ class Database:
         if create:
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with suppress(FileExistsError):
-                os.close(owner_only(file, os.O_CREAT | os.O_EXCL | os.O_WRONLY))
+                file.touch(0o600, exist_ok=False)
         elif not file.is_file():
             raise self._absent()
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -12,7 +11,6 @@ from pathlib import Path
 from pdsdk import journal_schema
 from pdsdk.errors import JournalError
 from pdsdk.journal_schema import APPLICATION_ID, FORMAT_VERSION
-from pdsdk.private_files import owner_only
 
 _BUSY_TIMEOUT_S = 60
 # Closing any descriptor of a file drops the whole process's POSIX locks on it, so no thread may
@@ -140,7 +138,7 @@ def _ensure_file(path: Path, create: bool) -> None:
     if create:
         try:
             with _creation, suppress(FileExistsError):
-                os.close(owner_only(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY))
+                path.touch(0o600, exist_ok=False)
         except OSError as error:
             raise JournalError(
                 "journal_unavailable", f"Cannot create a journal at {path}: {error.strerror}."
