@@ -14,6 +14,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from pdacoustics.names import UNITS
+from pdcli import options
 from pdlab import batch_table
 from pdlab.batch import ENGINES, Result, analyze_files, find_audio, printable
 from pdsdk.errors import InvalidInput
@@ -32,7 +33,7 @@ _BRIEF = {
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="audio files, or folders of them")
     output = parser.add_mutually_exclusive_group()
-    output.add_argument("--json", action="store_true", help="print a line of JSON for each file")
+    options.add_json(output, "a line for each file")
     output.add_argument("--csv", action="store_true", help="print every measure as CSV")
     output.add_argument(
         "--out", type=Path, metavar="FILE", help="write that CSV; run it again to carry on"
@@ -52,15 +53,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="draw each recording there (default: here); for one recording, also NAME.png",
     )
     where = parser.add_mutually_exclusive_group()
-    where.add_argument("--jobs", type=int, metavar="N", help="processes (default: one a core)")
+    options.add_jobs(where)
     where.add_argument("--dask", metavar="ADDRESS", help="work on this Dask scheduler's cluster")
 
 
 def run(args: argparse.Namespace) -> int:
     if args.columns and not (args.csv or args.out):
-        raise InvalidInput("invalid_option", "--columns names a CSV's columns: add --csv or --out.")
-    if args.jobs is not None and args.jobs < 1:
-        raise InvalidInput("invalid_option", f"--jobs cannot be {args.jobs}: give 1 or more.")
+        args.parser.error("--columns names a CSV's columns: add --csv or --out")
     files = waiting = find_audio(args.paths)
     naming = args.columns or batch_table.NAMINGS[0]
     plots = _plot_paths(files, args.plot) if args.plot else {}

@@ -7,7 +7,6 @@ import os
 import sys
 from pathlib import Path
 
-from pdsdk import InvalidInput
 from pdsdk.extras import needs
 from pdsdk.recorders import Recorder
 
@@ -29,9 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.recording and not args.folder:
-        raise InvalidInput(
-            "folder_needed", "--recording needs --folder, so that it stays out of a real diary."
-        )
+        args.parser.error("--recording needs --folder, so that it stays out of a real diary")
     recorder = _recorder(args)
     if sys.platform == "linux":  # SDL would otherwise fall back on a window that nobody can see
         os.environ.setdefault("SDL_VIDEODRIVER", "x11,wayland,KMSDRM")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pdcli import options
 from pdsdk.bundle import SELF_TEST_POINTS, SHIPPED, read_manifest
 from pdsdk.extras import needs
 from pdsdk.manifest import CHECKPOINT
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--json", action="store_true", help="print the report as JSON")
-    add("--model", type=Path, default=SHIPPED, metavar="BUNDLE", help="default: the shipped one")
+    options.add_json(parser)
+    options.add_model(parser)
     add(
         "--device",
         action="append",
@@ -37,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         ("--per-day", int, 1, 20, 1, "recordings on each of those days"),
     ):
         text = f"{purpose} (default: {default})"
-        add(option, type=_within(kind, low, high), default=default, metavar="N", help=text)
+        add(option, type=options.number(low, high, kind), default=default, metavar="N", help=text)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     from pdbench.report_text import report_text
 
     settings = Settings(
-        model=args.model,
+        model=args.model or SHIPPED,
         devices=args.device or (),
         precision=args.precision,
         seconds=args.seconds,
@@ -77,12 +77,3 @@ def torch_network(model: Path) -> tuple[nn.Module, bool]:
     preset = Preset(**manifest.provenance["preset"])
     about = (manifest.calibration, manifest.validation, manifest.training_data)
     return DeviceNetwork(Checkpoint(Dcan(preset), Student(), preset, 0, *about)), False
-
-
-def _within(kind: type[float], low: float, high: float) -> Callable[[str], float]:
-    def number(text: str) -> float:
-        if not low <= (value := kind(text)) <= high:
-            raise argparse.ArgumentTypeError(f"cannot be {text}: use {low} to {high}")
-        return value
-
-    return number

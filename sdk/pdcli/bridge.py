@@ -8,13 +8,13 @@ import random
 import signal
 import sys
 import time
-from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
 
 from pdacoustics.waveform import LONGEST_S
+from pdcli import options
 from pdsdk import InvalidInput, audio
 from pdsdk.extras import needs
 from pdsdk.recorders import RecorderError
@@ -24,47 +24,56 @@ _PAUSE_S = 3.0
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(metavar="ACTION", required=True)
-
-    def action(name: str, purpose: str, act: Callable[..., None]) -> Callable[..., object]:
-        sub = actions.add_parser(name, help=purpose, description=purpose)
-        sub.set_defaults(act=act)
-        return sub.add_argument
-
-    add = action("list", "show the serial ports, or ask the named ones who they are", _list)
+    action = options.add_actions(parser)
+    add = action(
+        "list", "show the serial ports, or ask the named ones who they are", _list
+    ).add_argument
     add("ports", nargs="*", metavar="PORT", help="opening a port resets some devices")
-    add("--baud", type=int, help="for a UART at an unusual rate")
+    add("--baud", type=options.number(1), metavar="N", help="for a UART at an unusual rate")
 
-    add = action("record", "record from a board to a new WAV file", _record)
+    add = action("record", "record from a board to a new WAV file", _record).add_argument
     add("port", metavar="PORT")
-    add("--seconds", type=_between(0.01, LONGEST_S), required=True, metavar="N")
+    add("--seconds", type=options.number(0.01, LONGEST_S, float), required=True, metavar="N")
     add("--out", type=Path, required=True, metavar="FILE")
-    add("--baud", type=int, help="for a UART at an unusual rate")
+    add("--baud", type=options.number(1), metavar="N", help="for a UART at an unusual rate")
 
-    add = action("simulate", "play a recorder; its port is the first line of output", _simulate)
+    sub = action("simulate", "play a recorder; its port is the first line of output", _simulate)
+    add = sub.add_argument
     add("file", metavar="FILE", help="each take hears it from its start, and then silence")
     add("--bits", type=int, choices=(16, 24), help="default: the fewer that hold the file")
-    add("--baud", type=_between(0, 10**8), default=0, help="be a UART (default: native USB)")
+    add("--baud", type=options.number(0, 10**8), default=0, help="be a UART (default: native USB)")
     add("--link", type=Path, metavar="PATH", help="a name for the port that outlasts replugging")
-    add("--presses", type=int, default=0, metavar="N", help="press the button for N check-ins")
+    add(
+        "--presses",
+        type=options.number(0),
+        default=0,
+        metavar="N",
+        help="press the button for N check-ins",
+    )
     add(
         "--lead",
-        type=_between(0, 60),
+        type=options.number(0, 60, float),
         metavar="SECONDS",
         help="silence before the file (default: as long as a station's countdown, or none)",
     )
-    add("--speed", type=_between(1, 100), default=1, metavar="N", help="times real time")
+    add(
+        "--speed",
+        type=options.number(1, 100, float),
+        default=1,
+        metavar="N",
+        help="times real time",
+    )
     for name, fault in {"drop": "loss", "corrupt": "a flipped bit", "garbage": "noise"}.items():
         purpose = f"each frame's chance of {fault}"
-        add(f"--{name}", type=_between(0, 1), default=0, metavar="P", help=purpose)
+        add(f"--{name}", type=options.number(0, 1, float), default=0, metavar="P", help=purpose)
     for name in ("reset", "overrun", "unplug"):
         add(
             f"--{name}-at",
-            type=_between(0, LONGEST_S),
+            type=options.number(0, LONGEST_S, float),
             metavar="SECONDS",
             help=f"{name} once, this far into a take",
         )
-    add("--seed", type=int, default=0, help="of the faults")
+    options.add_seed(sub)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -134,12 +143,12 @@ def _simulate(args: argparse.Namespace) -> None:
     from pdsdk.version import VERSION
 
     if args.unplug_at is not None and args.link is None:
-        raise InvalidInput("missing_link", "A port that comes back needs a name: add --link PATH.")
+        args.parser.error("a port that comes back needs a name: add --link PATH")
     sound = audio.load(args.file)
     words, bits = to_words(sound.samples, args.bits)
     names = ("drop", "corrupt", "garbage", "reset_at", "overrun_at", "unplug_at")
     simulator = Simulator(
-        Hello(f"pdsdk {VERSION}", "simulator", sound.sample_rate, bits, int(args.baud)),
+        Hello(f"pdsdk {VERSION}", "simulator", sound.sample_rate, bits, args.baud),
         words,
         faults=Faults(**{n: getattr(args, n) for n in names}, chance=random.Random(args.seed)),
         link=args.link,
@@ -161,12 +170,3 @@ def _simulate(args: argparse.Namespace) -> None:
                     presses, press_at = presses - 1, time.monotonic() + _PAUSE_S
     finally:
         simulator.unplug()
-
-
-def _between(low: float, high: float) -> Callable[[str], float]:
-    def number(text: str) -> float:
-        if not low <= float(text) <= high:
-            raise argparse.ArgumentTypeError(f"give a number from {low:g} to {high:g}")
-        return float(text)
-
-    return number

@@ -5,18 +5,15 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable
 
-from pdcli import clinic_data, clinic_demo, clinic_people, clinic_serve
+from pdcli import clinic_data, clinic_demo, clinic_people, clinic_serve, options
 from pdsdk.extras import needs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(metavar="ACTION", required=True)
+    add_action = options.add_actions(parser)
 
-    def action(
-        name: str, purpose: str, act: Callable[[argparse.Namespace], None]
-    ) -> argparse.ArgumentParser:
-        sub = actions.add_parser(name, help=purpose, description=purpose)
-        sub.set_defaults(act=act)
+    def action(name: str, purpose: str, act: Callable[..., object]) -> argparse.ArgumentParser:
+        sub = add_action(name, purpose, act)
         sub.add_argument(
             "--database",
             metavar="URL",

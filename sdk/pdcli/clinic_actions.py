@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
-
-#: (name, purpose, what to run) -> the action's parser, which has `--database` already.
-AddAction = Callable[[str, str, Callable[[argparse.Namespace], None]], argparse.ArgumentParser]
 
 
 @contextmanager

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pdcli.clinic_actions import AddAction
-from pdcli.cohort_options import at_least
+from pdcli import options
 from pdsdk.private_files import new_private_file
 
 if TYPE_CHECKING:
@@ -20,7 +18,7 @@ if TYPE_CHECKING:
 _NEW_FILE = "a new file, which only you can read"
 
 
-def configure(action: AddAction) -> None:
+def configure(action: options.AddAction) -> None:
     for form, words in (("FHIR", "a FHIR R4 bundle"), ("CSV", "a table")):
         sub = action(f"export-{form.lower()}", f"write a patient's entries as {words}", _patient)
         sub.set_defaults(form=form)
@@ -29,11 +27,15 @@ def configure(action: AddAction) -> None:
 
     sub = action("export-cohort", "write a cohort for `pdsdk train`, under pseudonyms", _cohort)
     sub.add_argument("folder", type=Path, metavar="FOLDER")
-    sub.add_argument("--patients", type=at_least(1), metavar="N", help="draw N (default: all)")
+    sub.add_argument(
+        "--patients", type=options.number(1), metavar="N", help="draw N (default: all)"
+    )
 
     sub = action("export-audit", "write the audit log as a table", _audit)
     sub.add_argument("file", type=Path, metavar="FILE", help=_NEW_FILE)
-    sub.add_argument("--days", type=at_least(1), metavar="N", help="the last N (default: all)")
+    sub.add_argument(
+        "--days", type=options.number(1), metavar="N", help="the last N (default: all)"
+    )
 
     sub = action("backup", "write the whole database to a file; the server may run", _backup)
     sub.add_argument("file", type=Path, metavar="FILE", help=_NEW_FILE)
@@ -104,9 +106,7 @@ def _backup(args: argparse.Namespace) -> None:
     with _opened(args) as database:
         foreign = backup.back_up(database, audit.COMMAND_LINE, args.file)
     if foreign:
-        print(
-            f"note: not the clinic's tables, and left out: {', '.join(foreign)}.", file=sys.stderr
-        )
+        options.note(f"not the clinic's tables, and left out: {', '.join(foreign)}.")
     print(f"Wrote {args.file}. It holds every patient's data and is not encrypted.")
 
 

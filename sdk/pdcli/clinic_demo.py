@@ -6,7 +6,7 @@ import argparse
 import shlex
 from contextlib import closing
 
-from pdcli.clinic_actions import AddAction
+from pdcli.options import AddAction
 
 #: Never the other actions' default, which is where a real clinic's patients go.
 FILE = "clinic-demo.db"

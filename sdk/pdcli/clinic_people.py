@@ -7,7 +7,8 @@ import getpass
 import sys
 from datetime import date
 
-from pdcli.clinic_actions import AddAction, writing
+from pdcli.clinic_actions import writing
+from pdcli.options import AddAction
 from pdsdk.entries import SEXES, STATES, Examination
 from pdsdk.errors import InvalidInput
 from pdsdk.scales import SCALES

@@ -6,22 +6,28 @@ import argparse
 import ipaddress
 import socket
 import ssl
-from pathlib import Path
 
-from pdcli.clinic_actions import AddAction
+from pdcli import options
 from pdsdk import checks
 from pdsdk.bundle import load_bundle
 from pdsdk.errors import InvalidInput
 from pdsdk.sync.transport import is_loopback
 
 
-def configure(action: AddAction) -> None:
-    add = action("serve", "serve the dashboard and the devices' sync", _serve).add_argument
-    add("--port", type=int, default=8000, metavar="N", help="default 8000; 0 takes a free one")
+def configure(action: options.AddAction) -> None:
+    sub = action("serve", "serve the dashboard and the devices' sync", _serve)
+    add = sub.add_argument
+    add(
+        "--port",
+        type=options.number(0, 65535),
+        default=8000,
+        metavar="N",
+        help="default 8000; 0 takes a free one",
+    )
     add("--host", default="127.0.0.1", help="any but loopback needs --certificate or --proxy")
-    add("--workers", type=int, default=1, metavar="N", help="processes (default 1)")
+    add("--workers", type=options.number(1), default=1, metavar="N", help="processes (default 1)")
     add("--name", help="the clinic's name, as patients see it; it is remembered")
-    add("--model", type=Path, metavar="BUNDLE", help="default: the one that ships with pdsdk")
+    options.add_model(sub)
     add("--certificate", metavar="FILE", help="serve HTTPS with this PEM chain")
     add("--key", metavar="FILE", help="its private key, if that is in a file of its own")
     add("--proxy", metavar="ADDRESS", help="a proxy on another host that provides TLS")
@@ -47,11 +53,11 @@ def _serve(args: argparse.Namespace) -> None:
             where = " --database URL" if args.database else ""
             print(f"Nobody can sign in yet: run `pdsdk clinic add-user NAME{where}`.")
         print("Stop with Ctrl+C.", flush=True)
-        options = {
+        settings = {
             name: getattr(args, name)
             for name in ("model", "workers", "proxy", "certificate", "key")
         }
-        server.serve(database, listener, **{k: v for k, v in options.items() if v})
+        server.serve(database, listener, **{k: v for k, v in settings.items() if v})
 
 
 def _listener(args: argparse.Namespace) -> socket.socket:
@@ -61,15 +67,13 @@ def _listener(args: argparse.Namespace) -> socket.socket:
             f"On {args.host} passwords and health data would cross the network in the clear: give "
             "--certificate, or --proxy with the address of a proxy that provides TLS.",
         )
-    if args.workers < 1:
-        raise InvalidInput("invalid_workers", "--workers must be at least 1.")
     if args.key and not args.certificate:
-        raise InvalidInput("invalid_certificate", "--key needs --certificate.")
+        args.parser.error("--key needs --certificate")
     try:
         for proxy in args.proxy.split(",") if args.proxy else ():
             ipaddress.ip_network(proxy.strip())
     except ValueError:
-        raise InvalidInput("invalid_proxy", "--proxy takes IP addresses or networks.") from None
+        args.parser.error("--proxy takes IP addresses or networks")
     try:
         if args.certificate:
             ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(args.certificate, args.key)
@@ -80,7 +84,7 @@ def _listener(args: argparse.Namespace) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
         listener = socket.create_server((args.host, args.port), family=family)
-    except (OSError, OverflowError) as error:
+    except OSError as error:
         raise InvalidInput(
             "cannot_listen", f"Cannot listen on port {args.port} ({error}): choose another --port."
         ) from None

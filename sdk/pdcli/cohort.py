@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
+from pdcli import options
 from pdcli.cohort_options import add_cohort_argument, cohort_with_notes
 from pdlab.cohort import Cohort
 from pdlab.cohort_description import Description, describe
@@ -18,7 +19,7 @@ from pdsdk.scales import SCALES
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_cohort_argument(parser)
-    parser.add_argument("--json", action="store_true", help="print the figures as one JSON object")
+    options.add_json(parser)
     parser.add_argument(
         "--out", type=Path, metavar="FOLDER", help="also write it as a new, clean cohort folder"
     )

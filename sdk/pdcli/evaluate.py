@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import argparse
 import json
-from pathlib import Path
 
-from pdcli.cohort_options import add_training_options, at_least, cohort_with_notes
-from pdcli.output_files import check_output, write_output
-from pdsdk.errors import InvalidInput
+from pdcli import options
+from pdcli.cohort_options import add_training_options, cohort_with_notes
+from pdcli.output_files import add_outputs, check_outputs, write_output
 from pdsdk.extras import needs
-
-#: How each of our own output files starts; no other file is written over.
-_OPENINGS = {"predictions": b"repeat,patient,day,", "report": b"<title>Forecaster evaluation"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +20,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="examinations (the default) is what a device faces; paper is the literature's",
     )
     parser.add_argument(
-        "--repeats", type=at_least(1), metavar="N", help="of 5 folds (default 8, and 1 for paper)"
+        "--repeats",
+        type=options.number(1),
+        metavar="N",
+        help="of 5 folds (default 8, and 1 for paper)",
     )
     parser.add_argument(
         "--text",
@@ -35,16 +34,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ablations", action="store_true", help="add the paper's ablations, on the first repeat"
     )
-    parser.add_argument("--json", action="store_true", help="print the summary as JSON")
-    parser.add_argument("--predictions", type=Path, metavar="FILE", help="write each one as CSV")
-    parser.add_argument("--report", type=Path, metavar="FILE", help="write an HTML report")
+    add_outputs(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     if args.ablations and args.protocol == "paper":
-        raise InvalidInput("invalid_options", "--ablations goes with the examinations protocol.")
-    for option, opening in _OPENINGS.items():
-        check_output(getattr(args, option), opening)
+        args.parser.error("--ablations goes with the examinations protocol")
+    check_outputs(args, predictions=b"repeat,patient,day,", report=b"<title>Forecaster evaluation")
     with needs("train", "Evaluation"):
         from pdlab.evaluation_report import report_html
         from pdlab.evaluation_summary import findings, tables

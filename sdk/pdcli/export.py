@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pdcli import options
 from pdsdk.bundle import SHIPPED, load_bundle, read_manifest
 from pdsdk.errors import Error
 from pdsdk.extras import needs
@@ -60,16 +60,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--precision", choices=("fp32", "fp16", "int8"), help="this one only (default: each)"
     )
-    parser.set_defaults(wrong_usage=parser.error)
 
 
 def run(args: argparse.Namespace) -> int:
     if args.build_engine:
         if args.out or args.cohort:
-            args.wrong_usage("--build-engine takes neither --out nor --cohort")
+            args.parser.error("--build-engine takes neither --out nor --cohort")
         _build_engines(args.source or SHIPPED, args.precision)
     elif args.source is None:
-        args.wrong_usage("--target needs a CHECKPOINT")
+        args.parser.error("--target needs a CHECKPOINT")
     else:
         _export(args)
     return 0
@@ -117,7 +116,7 @@ def _cohort(asked: str | None, remembered: str | None) -> Cohort:
             return cohort_with_notes(remembered)
         except (Error, OSError):
             cause = f"The training cohort, {remembered}, can no longer be read,"
-    print(f"note: {cause} {_NO_COHORT}", file=sys.stderr)
+    options.note(f"{cause} {_NO_COHORT}")
     return simulate_cohort()
 
 

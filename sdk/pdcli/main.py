@@ -1,7 +1,8 @@
 """Finds the subcommand, runs it, and reports its errors in one manner.
 
 A subcommand is a module here with `configure(parser)` and `run(args) -> int`, imported only when
-asked for. Exit status: 0 done, 1 an error (one line on standard error), 2 wrong usage.
+asked for. Exit status: 0 done, 1 an error, 2 wrong usage (each one line on standard error), 130
+interrupted.
 """
 
 from __future__ import annotations
@@ -12,6 +13,8 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+
+from pdcli.options import Parser, add_actions
 
 COMMANDS = {
     "demo": "go from vowels to a forecast for a synthetic patient",
@@ -34,25 +37,25 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(
-        prog="pdsdk", description="Monitor Parkinson's disease by voice."
-    )
+    parser = Parser(prog="pdsdk", description="Monitor Parkinson's disease by voice.")
     parser.add_argument("--version", action="store_true", help="print the release and exit")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    command = add_actions(parser, "COMMAND")
     for name, purpose in COMMANDS.items():
-        subparser = commands.add_parser(name, help=purpose, description=purpose)
+        subparser = command(name, purpose, _run)
         if words[:1] == [name]:
             module = importlib.import_module(f"pdcli.{name}")
             module.configure(subparser)
             subparser.set_defaults(run=module.run)
-    args = parser.parse_args(words)
+    args, unknown = parser.parse_known_args(words)
+    if unknown:
+        args.parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     if args.version:
         from pdsdk.version import VERSION
 
         print(f"pdsdk {VERSION}")
         return 0
-    if args.command is None:
-        parser.print_help()
+    if args.act is None:
+        args.parser.print_help()
         return 2
     return _run(args)
 

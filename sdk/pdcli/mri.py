@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import argparse
 
-from pdcli import mri_prepare, mri_stage, mri_train, mri_worker
+from pdcli import mri_prepare, mri_stage, mri_train, mri_worker, options
 from pdsdk.extras import needs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Each module adds its parser to `actions`, with the default `act`: a function of the args."""
-    actions = parser.add_subparsers(metavar="ACTION", required=True)
+    action = options.add_actions(parser)
     for module in (mri_prepare, mri_train, mri_stage, mri_worker):
-        module.configure(actions)
+        module.configure(action)
 
 
 def run(args: argparse.Namespace) -> int:

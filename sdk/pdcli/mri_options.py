@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
+from pathlib import Path
 
-if TYPE_CHECKING:
-    Actions = argparse._SubParsersAction[argparse.ArgumentParser]
+from pdcli import options
 
 SCAN_HELP = "a T1-weighted scan: a NIfTI file, or DICOM files in a folder or a zip archive"
 
 
-def add_device(parser: argparse.ArgumentParser) -> None:
+def add_stager_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", type=Path, metavar="DIR", help="from `pdsdk mri train`")
+    options.add_torch_device(parser)
     parser.add_argument(
-        "--device", choices=("auto", "cpu", "cuda"), default="auto", help="default: a GPU if any"
+        "--tensorrt", action="store_true", help="compile the image encoder with torch-tensorrt"
     )
-
-
-def pair(text: str) -> tuple[str, str]:
-    name, sign, value = text.rpartition("=")
-    if not (sign and name.strip()):
-        raise argparse.ArgumentTypeError("write a name, an equals sign and a value, without spaces")
-    return name.strip(), value.strip()

@@ -4,19 +4,14 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pdcli.mri_options import SCAN_HELP
+from pdcli.options import AddAction
 from pdsdk.errors import InvalidInput
 
-if TYPE_CHECKING:
-    from pdcli.mri_options import Actions
 
-
-def configure(actions: Actions) -> None:
-    purpose = "strip a scan's skull and cut its ten slices"
-    parser = actions.add_parser("prepare", help=purpose, description=purpose)
-    parser.set_defaults(act=_prepare)
+def configure(action: AddAction) -> None:
+    parser = action("prepare", "strip a scan's skull and cut its ten slices", _prepare)
     parser.add_argument("scan", type=Path, metavar="SCAN", help=SCAN_HELP)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a folder")
     parser.add_argument(

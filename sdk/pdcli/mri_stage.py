@@ -5,26 +5,22 @@ from __future__ import annotations
 import argparse
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from pdcli.mri_options import SCAN_HELP, add_device, pair
+from pdcli import options
+from pdcli.mri_options import SCAN_HELP, add_stager_options
 from pdsdk.entries import percent
 from pdsdk.errors import InvalidInput
 from pdsdk.private_files import owner_only
 
-if TYPE_CHECKING:
-    from pdcli.mri_options import Actions
 
-
-def configure(actions: Actions) -> None:
-    purpose = "stage a scan and clinical values with a model that you trained"
-    parser = actions.add_parser("stage", help=purpose, description=purpose)
-    parser.set_defaults(act=_stage)
+def configure(action: options.AddAction) -> None:
+    parser = action(
+        "stage", "stage a scan and clinical values with a model that you trained", _stage
+    )
     parser.add_argument("scan", type=Path, nargs="?", metavar="SCAN", help=SCAN_HELP)
-    parser.add_argument("--model", type=Path, metavar="DIR", help="from `pdsdk mri train`")
     parser.add_argument(
         "--clinical",
-        type=pair,
+        type=options.pair,
         nargs="+",
         action="extend",
         default=[],
@@ -32,11 +28,8 @@ def configure(actions: Actions) -> None:
         help="such as age=67 sex=female",
     )
     parser.add_argument("--picture", type=Path, metavar="PNG", help="write the activation maps")
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    add_device(parser)
-    parser.add_argument(
-        "--tensorrt", action="store_true", help="compile the image encoder with torch-tensorrt"
-    )
+    options.add_json(parser)
+    add_stager_options(parser)
 
 
 def _stage(args: argparse.Namespace) -> None:
@@ -44,9 +37,9 @@ def _stage(args: argparse.Namespace) -> None:
     from pdstaging.stager import Stager
 
     if len(clinical := dict(args.clinical)) < len(args.clinical):
-        raise InvalidInput("repeated_value", "A clinical value is given twice: keep one.")
+        args.parser.error("a clinical value is given twice: keep one")
     if args.picture and args.picture.suffix.lower() != ".png":
-        raise InvalidInput("not_png", "The picture is a PNG: end its name with .png.")
+        args.parser.error("the picture is a PNG: end its name with .png")
     staging = Stager(args.model, args.device, args.tensorrt).stage(args.scan, clinical)
     if args.json:
         print(json.dumps(staging.to_dict()))

@@ -4,43 +4,41 @@ from __future__ import annotations
 
 import argparse
 import json
-import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from pdcli.cohort_options import at_least
-from pdcli.mri_options import add_device, pair
+from pdcli import options
 from pdstaging.presets import ABLATIONS, PRESETS
 
-if TYPE_CHECKING:
-    from pdcli.mri_options import Actions
 
-
-def configure(actions: Actions) -> None:
-    purpose = "train and test the staging network on a labelled study"
-    parser = actions.add_parser("train", help=purpose, description=purpose)
-    parser.epilog = "An interrupted run resumes when the same command is given again."
-    parser.set_defaults(act=_train)
+def configure(action: options.AddAction) -> None:
+    parser = action("train", "train and test the staging network on a labelled study", _train)
+    parser.epilog = options.RESUMES
     add = parser.add_argument
     add("study", type=Path, metavar="STUDY", help="a BIDS folder, or a table with a row a scan")
     add("--out", type=Path, required=True, metavar="DIR", help="a new folder, or a model's")
     add("--report", type=Path, metavar="HTML", help="default: DIR-report.html, beside the model")
     add("--external", type=Path, metavar="STUDY", help="another study, used only as a test")
-    add("--json", action="store_true", help="print the figures as JSON")
+    options.add_json(parser)
 
     add = parser.add_argument_group("reading the study").add_argument
     add("--subject", metavar="COL", help="default: subject, participant_id or the like")
     add("--label", metavar="COL", help="default: label, diagnosis, group or the like")
     for option, metavar, kind, text in (
-        ("--classes", "LABEL=CLASS", pair, "what labels mean: normal, prodromal, pd or skip"),
+        (
+            "--classes",
+            "LABEL=CLASS",
+            options.pair,
+            "what labels mean: normal, prodromal, pd or skip",
+        ),
         ("--drop", "COL", str, "columns to leave out"),
         ("--keep", "COL", str, "columns to allow although they seem to give the label away"),
     ):
         add(option, type=kind, nargs="+", action="extend", default=[], metavar=metavar, help=text)
     add("--synthetic", action="store_true", help="mark the model and report as a synthetic check")
 
-    add = parser.add_argument_group("training").add_argument
+    training = parser.add_argument_group("training")
+    add = training.add_argument
     add(
         "--preset",
         choices=PRESETS,
@@ -54,18 +52,18 @@ def configure(actions: Actions) -> None:
         metavar="NAME",
         help=f"also train without a part: {', '.join(ABLATIONS)} (all, if none is named)",
     )
-    add("--variables", type=at_least(1), default=5, metavar="K", help="to select (default 5)")
+    add("--variables", type=options.number(1), default=5, metavar="K", help="to select (default 5)")
     add("--folds", type=int, choices=range(1, 6), default=5, help="train only so many of the five")
-    add("--epochs", type=at_least(1), metavar="N", help="the most (default: the preset's)")
-    add("--batch-size", type=at_least(1), metavar="N", help="scans a step (default: the preset's)")
-    add("--seed", type=at_least(0), default=0, help="default 0")
+    add("--epochs", type=options.number(1), metavar="N", help="the most (default: the preset's)")
     add(
-        "--jobs",
-        type=at_least(1),
+        "--batch-size",
+        type=options.number(1),
         metavar="N",
-        help="models at once (default: 1; tiny: a core each)",
+        help="scans a step (default: the preset's)",
     )
-    add_device(parser)
+    options.add_seed(training)
+    options.add_jobs(training, "1; for tiny, one a core")
+    options.add_torch_device(training)
 
 
 def _train(args: argparse.Namespace) -> None:
@@ -96,8 +94,7 @@ def _train(args: argparse.Namespace) -> None:
     outcome = run_study(prepare_scans(study), plan, runner, external and prepare_scans(external))
     version = write_model(outcome.model, args.out)
     report.write_report(outcome, version, page)
-    for note in outcome.summary["notes"]:
-        print(f"note: {note}", file=sys.stderr)
+    options.note(*outcome.summary["notes"])
     if args.json:
         print(json.dumps({"model_version": version, **outcome.summary}))
     else:

@@ -8,31 +8,21 @@ import os
 import re
 import signal
 from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from pdcli.mri_options import add_device
+from pdcli.mri_options import add_stager_options
+from pdcli.options import AddAction
 from pdsdk.errors import InvalidInput
 from pdsdk.sync.transport import clinic_url
-
-if TYPE_CHECKING:
-    from pdcli.mri_options import Actions
 
 TOKEN_VARIABLE = "PDSDK_WORKER_TOKEN"
 
 
-def configure(actions: Actions) -> None:
-    purpose = "stage the scans that wait on a clinic's server"
-    parser = actions.add_parser("worker", help=purpose, description=purpose)
+def configure(action: AddAction) -> None:
+    parser = action("worker", "stage the scans that wait on a clinic's server", _work)
     parser.epilog = f"{TOKEN_VARIABLE} holds the token that `pdsdk clinic add-worker` printed."
-    parser.set_defaults(act=_work)
     parser.add_argument("url", metavar="ADDRESS", help="such as clinic.example.org")
-    parser.add_argument("--model", type=Path, metavar="DIR", help="from `pdsdk mri train`")
     parser.add_argument("--once", action="store_true", help="stop when no scan is waiting")
-    add_device(parser)
-    parser.add_argument(
-        "--tensorrt", action="store_true", help="compile the image encoder with torch-tensorrt"
-    )
+    add_stager_options(parser)
 
 
 def _work(args: argparse.Namespace) -> None:

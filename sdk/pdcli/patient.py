@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import argparse
 import json
-import sys
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from pdcli import options
 from pdcli.patient_text import entry_text, forecast_text, report_text, status_text, trend_text
 from pdsdk import Entry, Forecaster, InvalidInput, times
 from pdsdk.entries import EVENTS, MEDICATION_TIMINGS, SEXES, SOURCES, STATES
@@ -21,13 +21,15 @@ Action = Callable[[Forecaster, argparse.Namespace], Shown]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(metavar="ACTION", required=True)
+    add_action = options.add_actions(parser)
 
     def action(name: str, purpose: str, act: Action, dated: bool = True) -> Callable[..., object]:
-        sub = actions.add_parser(name, help=purpose, description=purpose)
-        sub.set_defaults(action=name, act=act, model=None)
+        sub = add_action(name, purpose, act)
+        sub.set_defaults(action=name, model=None)
+        if name == "forecast":
+            options.add_model(sub)
         sub.add_argument("journal", metavar="JOURNAL", help="the patient's file")
-        sub.add_argument("--json", action="store_true", help="print the result as JSON")
+        options.add_json(sub)
         if dated:
             sub.add_argument(
                 "--at", metavar="TIME", help="2026-03-20 or 2026-03-20T09:10+01:00 (default: now)"
@@ -70,7 +72,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = action("forecast", "forecast the motor score", _forecast)
     add("--horizon-days", type=int, default=0, metavar="N", help="days ahead (default 0)")
     add("--state", help="whose examinations to follow (default: the latest one's)")
-    add("--model", metavar="BUNDLE", help="default: the one that ships with pdsdk")
 
     add = action("trend", "tell whether the voice has moved from its baseline", _trend)
     add("--microphone", metavar="NAME", help="default: the latest recording's")
@@ -116,27 +117,26 @@ def _describe(patient: Forecaster, args: argparse.Namespace) -> Shown:
 
 
 def _add_examination(patient: Forecaster, args: argparse.Namespace) -> Shown:
-    options = _picked(args, "scale", "state", "source", "hoehn_yahr", "at")
-    return _added(patient.add_examination(motor_updrs=args.score, **options))
+    given = _picked(args, "scale", "state", "source", "hoehn_yahr", "at")
+    return _added(patient.add_examination(motor_updrs=args.score, **given))
 
 
 def _add_recording(patient: Forecaster, args: argparse.Namespace) -> Shown:
     when = times.read(args.at)
     entry = patient.add_recording(args.file, at=when, **_picked(args, "medication", "microphone"))
     if entry.at != times.instant(when):
-        print(
-            f"note: this sound was added before, and keeps its earlier time, {entry.day}. If that "
-            "is wrong, withdraw it and give its measures (`list --json`) to add-measures.",
-            file=sys.stderr,
+        options.note(
+            f"this sound was added before, and keeps its earlier time, {entry.day}. If that "
+            "is wrong, withdraw it and give its measures (`list --json`) to add-measures."
         )
     for problem in entry.analysis.quality.problems if entry.analysis else ():
-        print(f"note: {problem.advice}", file=sys.stderr)
+        options.note(problem.advice)
     return _added(entry)
 
 
 def _add_measures(patient: Forecaster, args: argparse.Namespace) -> Shown:
-    options = _picked(args, "at", "medication", "microphone")
-    return _added(patient.add_measures(dict(args.measures), **options))
+    given = _picked(args, "at", "medication", "microphone")
+    return _added(patient.add_measures(dict(args.measures), **given))
 
 
 def _add_event(patient: Forecaster, args: argparse.Namespace) -> Shown:
@@ -196,7 +196,7 @@ def _export(patient: Forecaster, args: argparse.Namespace) -> Shown:
 
 def _added(entry: Entry) -> Shown:
     if entry.withdrawn:
-        print("note: this very entry was withdrawn before, and stays so.", file=sys.stderr)
+        options.note("this very entry was withdrawn before, and stays so.")
     return entry.to_dict(), entry_text(entry)
 
 

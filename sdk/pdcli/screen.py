@@ -4,34 +4,23 @@ from __future__ import annotations
 
 import argparse
 import json
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pdcli import screen_predict
-from pdcli.cohort_options import at_least
-from pdcli.output_files import check_output, write_output
+from pdcli import options, screen_predict
+from pdcli.output_files import add_outputs, check_outputs, write_output
 from pdlab.screening.models import KINDS
 from pdlab.screening.samples import Samples
-from pdsdk.errors import InvalidInput
 from pdsdk.extras import needs
 
 if TYPE_CHECKING:
     from pdtrain.screening.fitting import Recipe
 
 _REPEATS, _PAPER_SEEDS = 3, 20
-#: How each of our own output files starts; no other file is written over.
-_OPENINGS = {"predictions": b"repeat,fold,person,", "report": b"<title>Screening evaluation"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(metavar="ACTION", required=True)
-
-    def action(name: str, purpose: str, act: object) -> argparse.ArgumentParser:
-        sub = actions.add_parser(name, help=purpose, description=purpose)
-        sub.set_defaults(act=act)
-        return sub
-
+    action = options.add_actions(parser)
     sub = action("evaluate", "score every model on people it has not heard", _evaluate)
     _add_training_options(sub)
     sub.add_argument(
@@ -42,13 +31,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     sub.add_argument(
         "--repeats",
-        type=at_least(1),
+        type=options.number(1),
         metavar="N",
         help=f"of 5 folds (default {_REPEATS}); for paper, further seeds (default {_PAPER_SEEDS})",
     )
-    sub.add_argument("--json", action="store_true", help="print the summary as JSON")
-    sub.add_argument("--predictions", type=Path, metavar="FILE", help="write each one as CSV")
-    sub.add_argument("--report", type=Path, metavar="FILE", help="write an HTML report")
+    add_outputs(sub)
 
     sub = action("train", "train on everyone, and write a bundle", _train)
     _add_training_options(sub)
@@ -65,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _add_training_options(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "An interrupted run resumes when the same command is given again."
+    parser.epilog = options.RESUMES
     add = parser.add_argument
     add("table", metavar="TABLE", help="a table of measures, or a folder with labels.csv")
     add("--label", required=True, metavar="COL", help="the column that tells cases from controls")
@@ -87,15 +74,12 @@ def _add_training_options(parser: argparse.ArgumentParser) -> None:
         help=f"any of {', '.join(KINDS)} (default: all); several are also blended",
     )
     add("--pretrain", action="store_true", help="pre-train SAINT without labels first")
-    add("--seed", type=at_least(0), help="default 0")
-    add("--jobs", type=at_least(1), metavar="N", help="folds trained at once (default: all cores)")
+    options.add_seed(parser, default=None)
+    options.add_jobs(parser)
 
 
 def _evaluate(args: argparse.Namespace) -> int:
-    if args.report and args.report == args.predictions:
-        raise InvalidInput("invalid_options", "--report and --predictions need a file each.")
-    for option, opening in _OPENINGS.items():
-        check_output(getattr(args, option), opening)
+    check_outputs(args, predictions=b"repeat,fold,person,", report=b"<title>Screening evaluation")
     samples, recipe = _samples(args), _recipe(args)
     with needs("train", "Screening"):
         from pdlab.screening.findings import findings, tables, warnings
@@ -151,14 +135,13 @@ def _samples(args: argparse.Namespace) -> Samples:
 
     words = (args.subject_pattern, args.cases, args.controls, args.drop, args.keep)
     samples = read_samples(args.table, Layout(args.label, args.subject, *words), args.jobs or -1)
-    for note in samples.notes:
-        print(f"note: {note}", file=sys.stderr)
+    options.note(*samples.notes)
     return samples
 
 
 def _recipe(args: argparse.Namespace) -> Recipe:
     if args.pretrain and "saint" not in args.models:
-        raise InvalidInput("invalid_options", "--pretrain is for SAINT: add saint to --models.")
+        args.parser.error("--pretrain is for SAINT: add saint to --models")
     with needs("train", "Screening"):
         from pdtrain.screening.fitting import Recipe
 

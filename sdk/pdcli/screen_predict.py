@@ -10,10 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pdcli import options
 from pdlab.batch import SUFFIXES, find_audio, printable
 from pdlab.progress import progress
 from pdlab.screening.unlabelled import read_rows
-from pdsdk.errors import Error, InvalidInput
+from pdsdk.errors import Error
 from pdsdk.screening.screener import Screener, Screening
 
 #: The key and value that name a result, and the work that gives it.
@@ -27,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("paths", nargs="+", type=Path, metavar="PATH", help="a table, or recordings and folders")
     add("--subject", metavar="COL", help="give one result for each person in the table")
     add("--subject-pattern", metavar="REGEX", help="the part of each id that is the person")
-    add("--json", action="store_true", help="print a line of JSON for each result")
+    options.add_json(parser, "a line for each result")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -55,10 +56,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _tasks(screener: Screener, args: argparse.Namespace) -> Iterator[Task]:
     if args.subject_pattern and not args.subject:
-        raise InvalidInput("invalid_options", "--subject-pattern goes with --subject.")
+        args.parser.error("--subject-pattern goes with --subject")
     if all(path.is_dir() or path.suffix.lower() in SUFFIXES for path in args.paths):
         if args.subject:
-            raise InvalidInput("invalid_options", "--subject goes with a table, not with audio.")
+            args.parser.error("--subject goes with a table, not with audio")
         screener.check_takes_recordings()
         for file in find_audio(args.paths):
             yield "file", printable(file), partial(screener.predict_recording, file)
@@ -67,4 +68,4 @@ def _tasks(screener: Screener, args: argparse.Namespace) -> Iterator[Task]:
         for name, rows in found.items():
             yield "person" if args.subject else "row", name, partial(screener.predict, rows)
     else:
-        raise InvalidInput("invalid_options", "Give one table, or only recordings and folders.")
+        args.parser.error("give one table, or only recordings and folders")

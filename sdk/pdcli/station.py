@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pdcli import options
 from pdsdk import Forecaster, InvalidInput
 from pdsdk.entries import MEDICATION_TIMINGS
 from pdsdk.extras import needs
@@ -30,7 +31,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="a USB microphone, by part of its name (default: the system's)",
     )
-    add("--baud", type=int, help="with --port, for a UART at an unusual rate")
+    add(
+        "--baud",
+        type=options.number(1),
+        metavar="N",
+        help="with --port, for a UART at an unusual rate",
+    )
     add("--button", type=Path, metavar="DEVICE", help="in /dev/input (default: the Enter key)")
     add("--led", type=Path, metavar="FOLDER", help="in /sys/class/leds; goes with --button")
     add(
@@ -41,7 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"as agreed for every take: {', '.join(MEDICATION_TIMINGS)} (the default)",
     )
     add("--keep-audio", type=Path, metavar="FOLDER", help="default: only the measures are kept")
-    add("--model", metavar="BUNDLE", help="default: the one that ships with pdsdk")
+    options.add_model(parser)
     add("--device", default="cpu", help="cpu (the default), or tensorrt on a Jetson")
 
 
@@ -74,16 +80,15 @@ def _equipment(args: argparse.Namespace) -> tuple[Recorder, Panel]:
 
     if args.port is not None:
         if args.button or args.led:
-            raise InvalidInput(
-                "conflicting_options",
-                "A serial recorder has its own button and indicator: leave out --button and --led.",
+            args.parser.error(
+                "a serial recorder has its own button and indicator: leave out --button and --led"
             )
         board = SerialRecorder(args.port, args.baud, stay_open=True)
         return board, SerialPanel(board)
     if args.baud is not None:
-        raise InvalidInput("conflicting_options", "Only a serial port has a --baud: leave it out.")
+        args.parser.error("only a serial port has a --baud: leave it out")
     if bool(args.button) != bool(args.led):
-        raise InvalidInput("conflicting_options", "--button and --led go together: give both.")
+        args.parser.error("--button and --led go together: give both")
     panel = LinuxPanel(args.button, args.led) if args.button else TerminalPanel()
     check_libraries("bridge")  # or it would say "ready" until the patient's first press
     return PortAudioRecorder(args.microphone or None), panel

@@ -77,4 +77,4 @@ def test_without_a_desktop_the_command_says_so(tmp_path):
 
 def test_a_recording_may_not_reach_the_real_diary(pdsdk_command):
     status, _, error = pdsdk_command("app", "--recording", "aah.wav")
-    assert (status, "--folder" in error) == (1, True)
+    assert (status, "--folder" in error) == (2, True)

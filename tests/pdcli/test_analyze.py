@@ -152,7 +152,6 @@ def test_plots_mirror_the_folders_and_replace_only_our_own(analyze):
     [
         (["missing.wav"], "There is no file"),
         (["empty"], "holds no audio"),
-        (["a.wav", "--columns", "uci"], "add --csv or --out"),
         (["a.wav", "--out", "nowhere/out.csv"], "no folder nowhere"),
         (["--plot", "a.wav", "quiet.wav"], "--plot takes a folder"),
     ],

@@ -1,4 +1,4 @@
-"""docs/embedding.md's program runs as it is written, in a base install."""
+"""docs/developers.md's program runs as it is written, in a base install."""
 
 import re
 from types import SimpleNamespace
@@ -12,7 +12,7 @@ from pdsdk.recorders import RecorderError
 from pdsdk.wav import write_wav
 from recorder_contract import RecorderContract
 
-PAGE = (bench_rigs.ROOT / "docs" / "embedding.md").read_text()
+PAGE = (bench_rigs.ROOT / "docs" / "developers.md").read_text()
 BLOCKS = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 

@@ -1,4 +1,4 @@
-"""docs/embedding.md's arithmetic gives the SDK's inputs and forecasts."""
+"""docs/developers.md's arithmetic gives the SDK's inputs and forecasts."""
 
 import json
 import re

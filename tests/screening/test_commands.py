@@ -158,6 +158,6 @@ def test_the_pretrain_option_reaches_saint(table, pdsdk_command, monkeypatch):
         "pdtrain.screening.saint.Saint.pretrain", lambda _, rows: seen.append(len(rows))
     )
     words = ("screen", "evaluate", table, "--protocol", "paper", "--repeats", 1, "--pretrain")
-    assert pdsdk_command(*words, *QUICK)[0] == 1
+    assert pdsdk_command(*words, *COLUMNS, "--models", "logistic")[0] == 2
     assert pdsdk_command(*words, *COLUMNS, "--models", "saint")[0] == 0
     assert seen == [72] * 8  # three quarters of the training rows, and no test row

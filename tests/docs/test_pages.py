@@ -9,7 +9,7 @@ import soundfile
 
 from pdacoustics import synthesize
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -23,7 +23,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/forecaster.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
 def test_python_examples(page, folder_with_a_vowel):
     names = {}
     for block in blocks(page, "python"):
@@ -32,7 +32,7 @@ def test_python_examples(page, folder_with_a_vowel):
 
 
 def test_shell_examples(folder_with_a_vowel, pdsdk_command):
-    lines = blocks("docs/forecaster.md", "sh")[0].splitlines()
+    lines = blocks("docs/api.md", "sh")[0].splitlines()
     statuses = [pdsdk_command(*shlex.split(line, comments=True)[1:])[0] for line in lines]
     assert set(statuses) == {0}
 
