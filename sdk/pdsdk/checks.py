@@ -68,6 +68,16 @@ def number(name: str, value: object) -> float:
     return result
 
 
+def count(name: str, value: object) -> int:
+    """A whole number from 0 up."""
+    result = number(name, value)
+    if result < 0 or not result.is_integer():
+        raise InvalidInput(
+            f"invalid_{name}", f"{name} cannot be {result:g}: give a whole number from 0 up."
+        )
+    return min(int(result), 2**62)  # SQLite takes no more
+
+
 def text(name: str, value: object, longest: int) -> str:
     """Free text, trimmed."""
     if not isinstance(value, str) or len(value) > longest:

@@ -204,18 +204,26 @@ class Forecaster:
         return self._journal.withdraw(entry_id)
 
     def entries(
-        self, *, withdrawn: bool = False, kind: str | None = None, since: times.When = None
+        self,
+        *,
+        withdrawn: bool = False,
+        kind: str | None = None,
+        since: times.When = None,
+        until: times.When = None,
+        last: int | None = None,
     ) -> list[Entry]:
-        """Oldest first; `withdrawn=True` includes the withdrawn ones, and `since` is a first day.
+        """Oldest first, from the day `since` through the day `until`, and of those the `last` few.
 
         `kind`: `examination`, `recording`, `attempt`, `event`, `mri_result` or `forecast`. Kept
-        forecasts come only when asked for.
+        forecasts come only when asked for, and withdrawn entries with `withdrawn=True`.
         """
         kinds = (
             KINDS.keys() - {"forecast"} if kind is None else {checks.choice("kind", kind, KINDS)}
         )
-        first = date.min if since is None else times.day_of(times.read(since))
-        return [e for e in self._journal.entries(kinds, first) if withdrawn or not e.withdrawn]
+        first = date.min if since is None else times.day(since)
+        final = date.max if until is None else times.day(until)
+        most = -1 if last is None else checks.count("last", last)
+        return self._journal.entries(kinds, first, final, withdrawn=withdrawn, most=most)
 
     def forecast(
         self, horizon_days: int = 0, *, at: times.When = None, state: str | None = None

@@ -92,15 +92,23 @@ class Journal:
                 )
             return _add(connection, replace(entry, withdrawn=True))
 
-    def entries(self, kinds: Collection[str] = KINDS, since: date = date.min) -> list[Entry]:
-        """Withdrawn or not, oldest first."""
+    def entries(
+        self,
+        kinds: Collection[str] = KINDS,
+        since: date = date.min,
+        until: date = date.max,
+        *,
+        withdrawn: bool = True,
+        most: int = -1,
+    ) -> list[Entry]:
+        """Oldest first. With `most`, only that many of the latest."""
         with self._file.reading() as connection:
             rows = connection.execute(
-                f"SELECT * FROM entries WHERE kind IN ({', '.join('?' * len(kinds))}) AND day >= ? "
-                "ORDER BY instant, id",
-                (*kinds, since.toordinal()),
+                f"SELECT * FROM entries WHERE kind IN ({', '.join('?' * len(kinds))}) "
+                "AND day BETWEEN ? AND ? AND withdrawn <= ? ORDER BY instant DESC, id DESC LIMIT ?",
+                (*kinds, since.toordinal(), until.toordinal(), bool(withdrawn), most),
             ).fetchall()
-        return [to_entry(row) for row in rows]
+        return [to_entry(row) for row in reversed(rows)]
 
     def recent(self, when: date | datetime, state: str | None = None, days_back: int = 0) -> Recent:
         """With `days_back`, enough for forecasts made up to that many days earlier, too."""

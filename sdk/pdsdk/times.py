@@ -27,10 +27,7 @@ def read(at: When) -> date | datetime:
     """A bare date, or a datetime with a fixed offset (the host's, if it had none). None is now."""
     if at is None:
         return datetime.now().astimezone()
-    value = _parse(at) if isinstance(at, str) else at
-    if not isinstance(value, date) or value != value:  # pandas' NaT is a datetime
-        raise _unreadable(at)
-    now = datetime.now(timezone.utc)
+    value, now = _given(at), datetime.now(timezone.utc)
     if value.year < EARLIEST_YEAR <= now.year:  # a clock that was never set is in 1970 itself
         raise InvalidInput("time_too_early", f"{at} is before {EARLIEST_YEAR}: check the year.")
     if value.year > now.year + 1 or instant(value) > now + FUTURE_SLACK:
@@ -38,6 +35,11 @@ def read(at: When) -> date | datetime:
             "future_time", f"{at} is in the future: check the date and this device's clock."
         )
     return instant(value) if isinstance(value, datetime) else value
+
+
+def day(at: date | datetime | str) -> date:
+    """The end of a span, which may lie at any distance."""
+    return day_of(_given(at))
 
 
 def is_implausible(now: datetime, last_known: datetime | None = None) -> bool:
@@ -63,6 +65,13 @@ def day_of(when: date | datetime) -> date:
 def microseconds(moment: datetime) -> int:
     """Microseconds since 1970, UTC."""
     return (moment - _EPOCH) // timedelta(microseconds=1)
+
+
+def _given(at: object) -> date | datetime:
+    value = _parse(at) if isinstance(at, str) else at
+    if not isinstance(value, date) or value != value:  # pandas' NaT is a datetime
+        raise _unreadable(at)
+    return value
 
 
 def _parse(text: str) -> date | datetime:

@@ -228,3 +228,15 @@ def test_exports_that_cannot_be_trusted_are_refused(journal, tmp_path):
         export.write_text(content)
         assert refusal(Forecaster.restore, export, path=tmp_path / "new.db") == code
     assert not (tmp_path / "new.db").exists()
+
+
+def test_entries_by_span_and_the_last_few(journal):
+    with Forecaster.open(journal) as patient:
+        everything = patient.entries()
+        week = [e for e in everything if date(2026, 3, 2) <= e.day <= date(2026, 3, 8)]
+        assert len(week) == 5
+        assert patient.entries(since="2026-03-02", until=date(2026, 3, 8)) == week
+        assert patient.entries(until="2026-03-08", last=4) == week[1:]  # one between is withdrawn
+        assert patient.entries(since=date.min, until=date.max, last=10**30) == everything
+        assert patient.entries(last=0) == []
+        assert refusal(patient.entries, last=-1) == "invalid_last"
