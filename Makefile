@@ -6,7 +6,7 @@ UCI ?= uci
 
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-full lint model student pins apk
+.PHONY: demo test test-full lint bench model student pins apk
 
 demo: $(BASE)/.installed
 	$(BASE)/pdsdk demo
@@ -22,6 +22,10 @@ lint: $(DEV)/.installed
 	$(DEV)/ruff format --check .
 	$(DEV)/mypy
 	$(DEV)/lint-imports --no-cache
+
+# All of docs/performance.md, or with AREAS="voice device" a part.
+bench: $(DEV)/.installed .venv-peers/.installed
+	$(DEV)/python -m benchmarks.speed.table $(AREAS)
 
 model: $(DEV)/.installed
 	$(DEV)/pdsdk train $(UCI) --out sdk/pdsdk/model --device cpu
@@ -39,6 +43,12 @@ pins:
 $(BASE)/.installed: setup.cfg
 	$(PYTHON) -m venv .venv-base
 	$(BASE)/pip install --quiet --editable .
+	touch $@
+
+# Apart from .venv, so that the pins and the tests never come to depend on them.
+.venv-peers/.installed: benchmarks/requirements-peers.txt $(DEV)/.installed
+	rm -rf .venv-peers
+	$(DEV)/pip install --quiet --constraint requirements-dev.txt --target .venv-peers --requirement $<
 	touch $@
 
 $(DEV)/.installed: setup.cfg requirements-dev.txt

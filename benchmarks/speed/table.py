@@ -16,12 +16,14 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 AREAS = "start voice device app bridge clinic cohorts training screening mri".split()  # noqa: SIM905
-PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
+ROOT = Path(__file__).parents[2]
+PAGE = ROOT / "docs" / "performance.md"
 HEADER = ["| Area | What | Usual input | Ten times that | Growth | Beside it |", "|---" * 6 + "|"]
 
 
 def measure(area: str) -> tuple[list[str], str]:
     """An area's lines of the table, and its method, which is its module's docstring."""
+    sys.path.append(str(ROOT / ".venv-peers"))  # last: it holds a numpy of its own
     module = importlib.import_module(f"benchmarks.speed.{area}")
     lines = []
     with tempfile.TemporaryDirectory(prefix="pdsdk-bench-") as folder:

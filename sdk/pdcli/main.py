@@ -35,20 +35,24 @@ COMMANDS = {
 }
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+def parse(words: Sequence[str]) -> argparse.Namespace:
     parser = Parser(prog="pdsdk", description="Monitor Parkinson's disease by voice.")
     parser.add_argument("--version", action="store_true", help="print the release and exit")
     command = add_actions(parser, "COMMAND")
     for name, purpose in COMMANDS.items():
         subparser = command(name, purpose, _run)
-        if words[:1] == [name]:
+        if name in words[:1]:
             module = importlib.import_module(f"pdcli.{name}")
             module.configure(subparser)
             subparser.set_defaults(run=module.run)
     args, unknown = parser.parse_known_args(words)
     if unknown:
         args.parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    return args
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parse(sys.argv[1:] if argv is None else argv)
     if args.version:
         from pdsdk.version import VERSION
 
