@@ -68,7 +68,7 @@ def test_the_readmes_examples(tmp_path):
 def test_the_page_of_commands_names_each_and_each_action():
     page = (manual.ROOT / "docs" / "commands.md").read_text()
     for name in COMMANDS:
-        (row,) = re.findall(rf"^\| `{name}\b.*", page, re.MULTILINE)
+        (row,) = re.findall(rf"^\| `{name}` .*", page, re.MULTILINE)
         actions = re.findall(
             r"^    (\S+)", help_of(name).partition("\n  ACTION\n")[2], re.MULTILINE
         )
