@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 
 from pdcli import options, screen_predict
 from pdcli.output_files import add_outputs, check_outputs, write_output
-from pdlab.screening.models import KINDS
-from pdlab.screening.samples import Samples
+from pdlab.screening.models import KINDS, Recipe
 from pdsdk.extras import needs
 
 if TYPE_CHECKING:
-    from pdtrain.screening.fitting import Recipe
+    from pdlab.screening.samples import Samples
 
 _REPEATS, _PAPER_SEEDS = 3, 20
 
@@ -57,7 +56,7 @@ def _add_training_options(parser: argparse.ArgumentParser) -> None:
     add("table", metavar="TABLE", help="a table of measures, or a folder with labels.csv")
     add("--label", required=True, metavar="COL", help="the column that tells cases from controls")
     add("--subject", required=True, metavar="COL", help="the column that says whose each row is")
-    add("--subject-pattern", metavar="REGEX", help="the part of each id that is the person")
+    screen_predict.add_subject_pattern(parser, "id")
     for name, metavar, purpose in (
         ("--cases", "LABEL", "the cases' labels, where that is not plain"),
         ("--controls", "LABEL", "the controls' labels; rows with any other are left out"),
@@ -80,7 +79,7 @@ def _add_training_options(parser: argparse.ArgumentParser) -> None:
 
 def _evaluate(args: argparse.Namespace) -> int:
     check_outputs(args, predictions=b"repeat,fold,person,", report=b"<title>Screening evaluation")
-    samples, recipe = _samples(args), _recipe(args)
+    recipe, samples = _recipe(args), _samples(args)
     with needs("train", "Screening"):
         from pdlab.screening.findings import findings, tables, warnings
         from pdlab.screening.results import predictions_csv, summarise
@@ -110,15 +109,18 @@ def _evaluate(args: argparse.Namespace) -> int:
 
 
 def _train(args: argparse.Namespace) -> int:
-    samples, recipe = _samples(args), _recipe(args)
+    from pdlab.model_folders import check_destination
+    from pdsdk.screening.bundle import holds_screener
+
+    check_destination(args.out, holds_screener)
+    recipe, samples = _recipe(args), _samples(args)
     with needs("train", "Screening"):
-        from pdexport.screening.bundle_writer import check_destination, write_bundle
+        from pdexport.screening.bundle_writer import write_bundle
         from pdlab.screening.findings import findings, warnings
         from pdlab.screening.results import summarise
         from pdtrain.jobs import Runner
         from pdtrain.screening.protocols import by_person, fit_everyone
 
-    check_destination(args.out)
     runner, seed = Runner.create("cpu", args.jobs), args.seed or 0
     summary = summarise(by_person(samples, recipe, runner, 1, seed))
     fitted = fit_everyone(samples, recipe, seed)
@@ -142,7 +144,4 @@ def _samples(args: argparse.Namespace) -> Samples:
 def _recipe(args: argparse.Namespace) -> Recipe:
     if args.pretrain and "saint" not in args.models:
         args.parser.error("--pretrain is for SAINT: add saint to --models")
-    with needs("train", "Screening"):
-        from pdtrain.screening.fitting import Recipe
-
     return Recipe(tuple(kind for kind in KINDS if kind in args.models), args.pretrain)

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import argparse
 import json
+import re
 import sys
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pdcli import options
-from pdlab.batch import SUFFIXES, find_audio, printable
-from pdlab.progress import progress
-from pdlab.screening.unlabelled import read_rows
+from pdsdk.analysis import analyze
+from pdsdk.caveats import Caveat
 from pdsdk.errors import Error
 from pdsdk.screening.screener import Screener, Screening
 
-#: The key and value that name a result, and the work that gives it.
-Task = tuple[str, object, Callable[[], Screening]]
+if TYPE_CHECKING:
+    from pdlab.screening.unlabelled import Unlabelled
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,46 +26,85 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("bundle", metavar="BUNDLE", help="what `pdsdk screen train` wrote")
     add("paths", nargs="+", type=Path, metavar="PATH", help="a table, or recordings and folders")
-    add("--subject", metavar="COL", help="give one result for each person in the table")
-    add("--subject-pattern", metavar="REGEX", help="the part of each id that is the person")
+    add("--subject", metavar="COL", help="one result a person of the table or folder's labels.csv")
+    add_subject_pattern(parser, "id (without --subject: of each recording's name)")
     options.add_json(parser, "a line for each result")
 
 
-def run(args: argparse.Namespace) -> int:
-    screener = Screener(args.bundle)
-    tasks, refused = list(_tasks(screener, args)), 0
-    if not args.json:
-        print(*screener.caveats, sep="\n", file=sys.stderr)
-    # Lines that go to the terminal are their own progress, and a bar would break them up.
-    for key, name, work in tasks if sys.stdout.isatty() else progress(tasks, "Scoring", "results"):
-        line: dict[str, Any]
+def add_subject_pattern(parser: argparse.ArgumentParser, of: str) -> None:
+    def pattern(text: str) -> str:
         try:
-            result = work()
+            return re.compile(text).pattern
+        except re.error as error:
+            raise argparse.ArgumentTypeError(f"{error}: give one such as 'S\\d+'") from None
+
+    purpose = f"the part of each {of} that is the person"
+    parser.add_argument("--subject-pattern", type=pattern, metavar="REGEX", help=purpose)
+
+
+def run(args: argparse.Namespace) -> int:
+    from pdlab.batch import printable
+    from pdlab.progress import progress
+
+    screener = Screener(args.bundle)
+    given, refused = _read(screener, args), 0
+    options.note(*given.notes, *(() if args.json else screener.caveats))
+    names, explained = [*given.rows, *given.recordings], set(screener.caveats)
+    # Lines that go to the terminal are their own progress, and a bar would break them up.
+    for name in names if sys.stdout.isatty() else progress(names, "Scoring", "results"):
+        try:
+            if given.rows:
+                result = screener.predict(given.rows[name])
+            else:
+                result = _from_usable(screener, given.recordings[name])
         except Error as error:
             refused += 1
             line, text = {"error": printable(error), "code": error.code}, f"refused. {error}"
         else:
-            own = "".join(f" {caveat}" for caveat in result.caveats[len(screener.caveats) :])
-            verdict = "at or above" if result.flagged else "below"
-            line = result.to_dict()
-            text = f"{result.probability:.3f}, {verdict} the threshold of {result.threshold}.{own}"
-        label = name if key == "file" else f"{key} {name}"
-        print(json.dumps({key: name} | line) if args.json else printable(f"{label}: {text}"))
+            own = result.caveats[len(screener.caveats) :]
+            line, text = result.to_dict(), _in_words(result, own)
+            if not args.json:
+                options.note(*(f"{c.code}: {c}" for c in own if c not in explained))
+                explained.update(own)
+        label = name if given.unit == "file" else f"{given.unit} {name}"
+        print(json.dumps({given.unit: name} | line) if args.json else printable(f"{label}: {text}"))
     return 1 if refused else 0
 
 
-def _tasks(screener: Screener, args: argparse.Namespace) -> Iterator[Task]:
-    if args.subject_pattern and not args.subject:
-        args.parser.error("--subject-pattern goes with --subject")
-    if all(path.is_dir() or path.suffix.lower() in SUFFIXES for path in args.paths):
-        if args.subject:
-            args.parser.error("--subject goes with a table, not with audio")
+def _read(screener: Screener, args: argparse.Namespace) -> Unlabelled:
+    from pdlab.batch import SUFFIXES
+    from pdlab.screening.unlabelled import from_recordings, from_table
+
+    sounds = [path.suffix.lower() in SUFFIXES and not path.is_dir() for path in args.paths]
+    if args.subject:
+        if sounds != [False]:
+            args.parser.error(
+                "--subject goes with one table or folder; --subject-pattern alone finds the "
+                "person in a recording's name"
+            )
+    elif all(sound or path.is_dir() for sound, path in zip(sounds, args.paths, strict=True)):
         screener.check_takes_recordings()
-        for file in find_audio(args.paths):
-            yield "file", printable(file), partial(screener.predict_recording, file)
-    elif len(args.paths) == 1:
-        found = read_rows(args.paths[0], screener.manifest, args.subject, args.subject_pattern)
-        for name, rows in found.items():
-            yield "person" if args.subject else "row", name, partial(screener.predict, rows)
-    else:
+        return from_recordings(args.paths, args.subject_pattern)
+    elif len(args.paths) > 1:
         args.parser.error("give one table, or only recordings and folders")
+    elif args.subject_pattern:
+        args.parser.error("for a table, --subject-pattern goes with --subject")
+    return from_table(args.paths[0], screener, args.subject, args.subject_pattern)
+
+
+def _from_usable(screener: Screener, files: Sequence[Path]) -> Screening:
+    """As in training, a person's unusable recordings are left out. With no other, it raises."""
+    heard = [analyze(file) for file in files]
+    usable = [each for each in heard if each.quality.usable]
+    result = screener.predict_recording(*(usable or heard))
+    if len(usable) == len(heard):
+        return result
+    caveat = Caveat("unusable_left_out", "Some of the person's recordings were unusable.")
+    return replace(result, caveats=(*result.caveats, caveat))
+
+
+def _in_words(result: Screening, caveats: Sequence[Caveat]) -> str:
+    verdict = "at or above" if result.flagged else "below"
+    basis = f", from {result.rows} recordings" * (result.rows > 1)
+    codes = f" [{', '.join(caveat.code for caveat in caveats)}]" * bool(caveats)
+    return f"{result.probability:.3f}, {verdict} the threshold of {result.threshold}{basis}.{codes}"

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from pdlab.screening.models import Recipe
 from pdlab.screening.samples import Samples
 from pdsdk.safe_csv import csv_bytes
 
@@ -56,7 +57,7 @@ def whole(make_samples, runner, tmp_path_factory):
     """All five models, briefly trained on a wide table: (samples, fitted, bundle folder)."""
     from pdexport.screening.bundle_writer import write_bundle
     from pdlab.screening.results import summarise
-    from pdtrain.screening import fitting, networks, protocols, saint, tabnet
+    from pdtrain.screening import networks, protocols, saint, tabnet
 
     samples = make_samples(features=40, effect=2.5)
     samples.values[:, 5] = np.exp(samples.values[:, 5]) / 1000
@@ -64,8 +65,8 @@ def whole(make_samples, runner, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for network in (networks.Mlp, tabnet.TabNet, saint.Saint):
             patch.setattr(network, "steps", 30)
-        fitted = protocols.fit_everyone(samples, fitting.Recipe(), 0)
-    quick = fitting.Recipe(("logistic", "gradient_boosting"))
+        fitted = protocols.fit_everyone(samples, Recipe(), 0)
+    quick = Recipe(("logistic", "gradient_boosting"))
     summary = summarise(protocols.by_person(samples, quick, runner, 1, 0))
     folder = tmp_path_factory.mktemp("screening") / "bundle"
     write_bundle(fitted, samples, summary, folder)

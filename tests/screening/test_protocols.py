@@ -5,8 +5,9 @@ import pytest
 from sklearn.model_selection import train_test_split
 
 from pdlab.screening.findings import warnings
+from pdlab.screening.models import Recipe
 from pdlab.screening.results import summarise
-from pdtrain.screening.fitting import Recipe, fit
+from pdtrain.screening.fitting import fit
 from pdtrain.screening.folds import split_people
 from pdtrain.screening.protocols import by_person, by_row
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,29 +10,20 @@ from typing import Any
 import numpy as np
 
 from pdexport.screening.graph import to_onnx
+from pdlab.model_folders import check_destination
 from pdlab.screening.samples import Floats, Samples
 from pdsdk.bundle_files import checksum, staged
-from pdsdk.bundle_install import destination_in_use
 from pdsdk.digest import json_digest
-from pdsdk.errors import BundleError, InvalidInput
+from pdsdk.errors import BundleError
 from pdsdk.manifest import GOLDEN, MANIFEST
-from pdsdk.screening.bundle import TOLERANCE, ScoringGraph
-from pdsdk.screening.manifest import FORMAT, GRAPH, ScreenerManifest
+from pdsdk.screening.bundle import TOLERANCE, ScoringGraph, holds_screener
+from pdsdk.screening.manifest import GRAPH, ScreenerManifest
 from pdsdk.screening.scaling import Scaling
 from pdsdk.version import VERSION
-from pdsdk.whole_files import INCOMING, write_whole
+from pdsdk.whole_files import write_whole
 from pdtrain.screening.fitting import Fitted
 
 _GOLDEN_ROWS, _CHECKED_ROWS = 4, 200
-
-
-def check_destination(folder: Path) -> None:
-    """Only a new folder, an empty one or a screener's; asked before the long work begins."""
-    if folder.exists() and not (folder.is_dir() and _is_ours(folder)):
-        raise destination_in_use(folder)
-    nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InvalidInput("cannot_install", f"{folder} cannot be written: name another folder.")
 
 
 def write_bundle(
@@ -84,7 +73,7 @@ def write_bundle(
         },
         files=checksums,
     )
-    check_destination(folder)
+    check_destination(folder, holds_screener)
     folder.mkdir(parents=True, exist_ok=True)
     # A reader looks among the staged files first, so the manifest is the one step that counts.
     for name, digest in checksums.items():
@@ -93,12 +82,6 @@ def write_bundle(
     for name, digest in checksums.items():
         staged(folder, name, digest).replace(folder / name)
     return manifest
-
-
-def _is_ours(folder: Path) -> bool:
-    with suppress(FileNotFoundError):
-        return f'"{FORMAT}"'.encode() in (folder / MANIFEST).read_bytes()
-    return all(file.name.startswith(INCOMING) for file in folder.iterdir())
 
 
 def _synthetic_rows(scaling: Scaling) -> Floats:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from scipy.stats import fisher_exact
 
 from pdacoustics.names import MEASURES, UCI_COLUMNS
 from pdlab import batch_table
@@ -41,8 +40,6 @@ _BOOKKEEPING = set(batch_table.header("pdsdk")) - set(MEASURES)
 #: Otherwise a column says nothing, and its mean would tell one person's value.
 _FEWEST_DIFFERING = 3
 _CHANCE = 0.001
-#: Sums and squares of larger numbers overflow.
-_LARGEST = 1e100
 
 
 def read_columns(
@@ -57,9 +54,9 @@ def read_columns(
             numbers[heading] = read_numbers(table, heading)
         elif reason := _objection_to_heading(heading):
             reasons[heading] = reason
-        elif is_text(table, heading):
+        elif (values := _numbers_unless_text(table, heading)) is None:
             reasons[heading] = "it is text"
-        elif _is_counter(values := read_numbers(table, heading), people):
+        elif _is_counter(values, people):
             reasons[heading] = _COUNTS
         else:
             numbers[heading] = values
@@ -79,14 +76,18 @@ def demographic_headings(table: Table) -> dict[str, str]:
 
 def read_numbers(table: Table, heading: str) -> Floats:
     try:
-        values = column_numbers(table, heading)
-        if len(huge := np.flatnonzero(np.abs(values) > _LARGEST)):
-            raise table.error(
-                huge[0], heading, "out_of_range", f"{values[huge[0]]:g} is too large: correct it."
-            )
+        return column_numbers(table, heading)
     except InvalidInput as error:
         raise InvalidInput(error.code, f"{error.message} Or --drop the column.") from None
-    return values
+
+
+def _numbers_unless_text(table: Table, heading: str) -> Floats | None:
+    try:
+        return read_numbers(table, heading)
+    except InvalidInput:
+        if is_text(table, heading):
+            return None
+        raise
 
 
 def _bare(heading: str) -> str:
@@ -124,6 +125,8 @@ def objection(values: Floats, person: Indices, is_case: Flags, *, kept: bool) ->
     if kept:
         return None
     if not known.all():
+        from scipy.stats import fisher_exact  # late: it takes longer to import than a table to read
+
         has = np.bincount(person, known) > np.bincount(person) / 2
         counted = [[(has & side).sum(), (~has & side).sum()] for side in (is_case, ~is_case)]
         if fisher_exact(counted).pvalue < _CHANCE:

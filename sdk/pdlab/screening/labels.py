@@ -34,7 +34,7 @@ def read_labels(table: Table, column: str, cases: Sequence[str], controls: Seque
     """`cases` and `controls` name labels; they may be empty where the labels speak plainly."""
     texts = table.texts(column)
     texts = [text if word else "" for text, word in zip(texts, table.words(column), strict=True)]
-    if len(set(map(_key, texts))) > _MOST_LABELS:
+    if len(set(map(label_key, texts))) > _MOST_LABELS:
         prefixes = [re.sub(r"[\W\d_]*\d.*", "", text) for text in texts]
         if not 2 <= len(set(prefixes) - {""}) <= _MOST_LABELS:
             raise InvalidInput(
@@ -44,7 +44,7 @@ def read_labels(table: Table, column: str, cases: Sequence[str], controls: Seque
             )
         texts = prefixes
         table.notes.append(f"{table.name}: the label is the start of {column}, before its digits.")
-    keys = [_key(text) for text in texts]
+    keys = [label_key(text) for text in texts]
     spelt = dict(sorted(zip(keys, texts, strict=True), reverse=True))
     spelt.pop("", None)
     plain = not (_ASKS_FOR_CONTROLS.fullmatch(fold(column)) and set(spelt) <= _YES_OR_NO)
@@ -59,7 +59,7 @@ def read_labels(table: Table, column: str, cases: Sequence[str], controls: Seque
     return Labels(keys, is_case, (control, case))
 
 
-def _key(label: str) -> str:
+def label_key(label: str) -> str:
     """1, 1.0 and 1,00 are one label, and -1 is another. So are PD+ and PD-."""
     whole = re.fullmatch(r"\+?(-?\d+)(?:[.,]0*)?", label)
     sign = label[-1] if label.endswith(("+", "-")) else ""
@@ -75,9 +75,9 @@ def _sides(
             "one_class", f"{place} has {listed}: both cases and controls are needed."
         )
     for label in (*controls, *cases):
-        if _key(label) not in found:
+        if label_key(label) not in found:
             raise InvalidInput("unknown_label", f"{place} has no {label!r}, only {listed}.")
-    low, high = set(map(_key, controls)), set(map(_key, cases))
+    low, high = set(map(label_key, controls)), set(map(label_key, cases))
     if plain and not (low or high) and len(found) == 2:
         low, high = found & (_CONTROLS | {"-1"}), found & _CASES
     elif plain and not low and len(found - high) > 1:

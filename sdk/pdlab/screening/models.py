@@ -1,6 +1,8 @@
-"""The names of the models and of their baselines."""
+"""The names of the models and of their baselines, and a choice among them."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 KINDS = ("logistic", "gradient_boosting", "mlp", "tabnet", "saint")
 SIMPLE = ("logistic", "gradient_boosting")
@@ -18,3 +20,13 @@ TITLES = {
     "age_and_sex": "Age and sex alone",
     "nearest_row": "Copy the nearest row",
 }
+
+
+@dataclass(frozen=True)
+class Recipe:
+    models: tuple[str, ...] = KINDS
+    pretrain: bool = False
+
+    @property
+    def default(self) -> str:
+        return BLEND if len(self.models) > 1 else self.models[0]

@@ -18,10 +18,12 @@ _NUMBERED_TAKE = re.compile(
 _FEWEST_STEMS = 6
 #: Of stems with several rows, the share that must have one label for stems to be people.
 _AGREEING = 0.75
+#: Not between two digits: 1-11 and 11-1 are two people.
+_IDLE_GAP = re.compile(r"(?<=[^\W\d_])[-_ ]+(?=\d)|(?<!\d) +| +(?![\d ])")
 
 
 def read_people(
-    table: Table, column: str, pattern: str | None, take_shapes: Collection[str]
+    table: Table, column: str, pattern: str | None = None, take_shapes: Collection[str] = ()
 ) -> list[str]:
     """Each row's person, under the first spelling of their id."""
     ids = table.texts(column, required=True)
@@ -30,12 +32,36 @@ def read_people(
         raise table.error(
             row, column, "empty_cell", f"{ids[row]!r} reads as no id: give this person another."
         )
-    if pattern is not None:
-        ids = _matched(table, column, ids, pattern)
-    else:
-        ids = [_person(name, take_shapes) for name in ids]
+    for row, name in enumerate(ids):
+        try:
+            ids[row] = _person(name, take_shapes) if pattern is None else matched(name, pattern)
+        except InvalidInput as error:
+            raise table.error(row, column, error.code, error.message) from None
+    people = first_spellings(ids)
+    if respelt := [pair for pair in zip(people, ids, strict=True) if pair[0] != pair[1]]:
+        table.notes.append(
+            f"{table.name}: ids that differ only in spelling, such as {respelt[0][0]!r} and "
+            f"{respelt[0][1]!r}, are one person."
+        )
+    return people
+
+
+def person_key(name: str) -> str:
+    """PD01, pd 01 and PD-01 are one person, and so are 007 and 7.0."""
+    return resaved_id(_IDLE_GAP.sub("", name))
+
+
+def first_spellings(ids: Sequence[str]) -> list[str]:
     spellings: dict[str, str] = {}
-    return [spellings.setdefault(resaved_id(name), name) for name in ids]
+    return [spellings.setdefault(person_key(name), name) for name in ids]
+
+
+def matched(name: str, pattern: str) -> str:
+    """The person within a name: the match, or its first group."""
+    match = re.search(pattern, name)
+    if not (match and (person := match[min(match.re.groups, 1)])):
+        raise InvalidInput("pattern_mismatch", f"{name!r} does not match '{pattern}'.")
+    return person
 
 
 def find_take_shapes(table: Table, column: str, labels: Sequence[str]) -> tuple[str, ...]:
@@ -83,21 +109,3 @@ def _shape(name: str) -> str:
 def _stem(name: str) -> str:
     match = _NUMBERED_TAKE.fullmatch(name)
     return match[1] if match else name
-
-
-def _matched(table: Table, column: str, ids: Sequence[str], pattern: str) -> list[str]:
-    try:
-        expression = re.compile(pattern)
-    except re.error as error:
-        raise InvalidInput(
-            "invalid_pattern", f"{pattern!r} is no regular expression ({error}): try 'S\\d+'."
-        ) from None
-    people = []
-    for index, name in enumerate(ids):
-        match = expression.search(name)
-        if not (match and (person := match[min(expression.groups, 1)])):
-            raise table.error(
-                index, column, "pattern_mismatch", f"{name!r} does not match {pattern!r}."
-            )
-        people.append(person)
-    return people

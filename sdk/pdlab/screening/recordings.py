@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
+from functools import cache, partial
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -44,7 +45,7 @@ def measure(
     table: Table, folder: Path, rows: Indices, labels: Labels, jobs: int
 ) -> tuple[dict[str, Floats], Indices]:
     """Each measure, and the sample rate, for every row; the rate is 0 for a row left out."""
-    files = _files(table, folder, rows.tolist())
+    files = listed_files(table, folder, rows.tolist())
     values = {name: np.full(len(table), np.nan) for name in MEASURES}
     rates = np.zeros(len(table), np.intp)
     unusable: Counter[str] = Counter()
@@ -71,18 +72,14 @@ def measure(
     return values, rates
 
 
-def _files(table: Table, folder: Path, rows: Sequence[int]) -> list[Path]:
+def listed_files(table: Table, folder: Path, rows: Iterable[int]) -> list[Path]:
     """A row may give a path from the folder, or a name that one file there has, even unsuffixed."""
-    known: dict[tuple[str, ...], set[Path]] = defaultdict(set)
-    for file in find_audio([folder]):
-        for spelt in (file.relative_to(folder), file.relative_to(folder).with_suffix("")):
-            for name in (str(spelt), spelt.name):
-                known[_parts(name)].add(file)
     names = table.texts("file", required=True)
+    by_name = cache(partial(_audio_by_name, folder))  # the folder may be a whole home
     files: list[Path] = []
     for row in rows:
         exact = folder / names[row].replace("\\", "/")
-        found = {exact} if exact.is_file() else known[_parts(names[row])]
+        found = {exact} if exact.is_file() else by_name()[_parts(names[row])]
         if len(found) != 1:
             raise table.error(
                 row,
@@ -93,6 +90,15 @@ def _files(table: Table, folder: Path, rows: Sequence[int]) -> list[Path]:
             )
         files += found
     return files
+
+
+def _audio_by_name(folder: Path) -> dict[tuple[str, ...], set[Path]]:
+    known: dict[tuple[str, ...], set[Path]] = defaultdict(set)
+    for file in find_audio([folder]):
+        for spelt in (file.relative_to(folder), file.relative_to(folder).with_suffix("")):
+            for name in (str(spelt), spelt.name):
+                known[_parts(name)].add(file)
+    return known
 
 
 def _parts(name: str) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ import numpy as np
 from pdacoustics.names import MEASURES
 from pdlab.entry_columns import SEX_WORDS, id_order, resaved_id
 from pdlab.screening import columns
+from pdlab.screening.headings import check_single, heading_of
 from pdlab.screening.labels import Labels, read_labels
 from pdlab.screening.people import find_take_shapes, read_people
 from pdlab.screening.recordings import FILE_HEADINGS, labels_table, measure
@@ -40,19 +41,15 @@ def read_samples(source: str | Path, layout: Layout, jobs: int = -1) -> Samples:
     file = labels_table(path) if is_folder else path
     required = list(dict.fromkeys([layout.label, layout.subject, *["file"] * is_folder]))
     table = read_table(file, required, {"file": FILE_HEADINGS}, number_repeats=True)
-    for column in required:
-        if f"{_heading(table, column)} (2)".casefold() in map(str.casefold, table.header):
-            raise InvalidInput(
-                "repeated_column", f"{table.name} has two columns {column}: delete or rename one."
-            )
+    check_single(table, required)
     labels = read_labels(table, layout.label, layout.cases, layout.controls)
     takes = () if layout.subject_pattern else find_take_shapes(table, layout.subject, labels.keys)
     names = read_people(table, layout.subject, layout.subject_pattern, takes)
     _check_one_label_each(table, layout.label, names, labels)
 
-    keep = {_heading(table, column) for column in layout.keep}
+    keep = {heading_of(table, column) for column in layout.keep}
     unwanted = [layout.label, layout.subject, *layout.drop]
-    dropped = {_heading(table, column) for column in unwanted if column in table}
+    dropped = {heading_of(table, column) for column in unwanted if column in table}
     headings = [heading for heading in table.header if fold(heading) and heading not in dropped]
     numbers, reasons = columns.read_columns(
         table, [heading for heading in headings if heading in keep or not is_folder], keep, names
@@ -62,7 +59,7 @@ def read_samples(source: str | Path, layout: Layout, jobs: int = -1) -> Samples:
     from_audio = is_folder or ("file" in table and numbers.keys() <= keep)
     for column in layout.drop:
         if not (from_audio and column in MEASURES):
-            _heading(table, column)
+            heading_of(table, column)
     if from_audio:
         measured, rates = measure(table, file.parent, rows, labels, jobs)
         ours = {name: name for name in MEASURES if name not in layout.drop}
@@ -99,17 +96,6 @@ def read_samples(source: str | Path, layout: Layout, jobs: int = -1) -> Samples:
         take_shapes=takes,
         notes=tuple(table.notes),
     )
-
-
-def _heading(table: Table, column: str) -> str:
-    """As the file spells it."""
-    alike = [heading for heading in table.header if fold(heading) == fold(column)]
-    if column not in table:
-        raise InvalidInput(
-            "missing_column",
-            f"{table.name} has no column {column}: it has {', '.join(table.header[:30])}.",
-        )
-    return column if column in alike or not alike else alike[0]
 
 
 def _check_one_label_each(table: Table, column: str, names: Sequence[str], labels: Labels) -> None:
@@ -199,6 +185,11 @@ def _demographics(
             values = np.full(len(rows), np.nan)
             for code, word in enumerate(commonest):
                 values[words == word] = code
+            if others := sorted(set(kinds) - set(commonest)):
+                table.notes.append(
+                    f"{table.name}: {heading} is mostly {' or '.join(commonest)}, so the baseline "
+                    f"counts these as unknown: {some_of(others)}."
+                )
         known = ~np.isnan(values)
         if len(np.unique(values[known])) > 1:
             counted = np.bincount(person, known)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 
 from pdsdk.bundle_files import read_file, with_manifest
 from pdsdk.errors import BundleError
-from pdsdk.manifest import GOLDEN, Manifest
-from pdsdk.runtimes import OnnxRuntime
-from pdsdk.screening.manifest import GRAPH, ScreenerManifest
+from pdsdk.manifest import GOLDEN, MANIFEST
+from pdsdk.runtimes.onnx_runtime import Session
+from pdsdk.screening.manifest import FORMAT, GRAPH, ScreenerManifest
 from pdsdk.screening.scaling import Floats, Scaling
 
 INPUT, OUTPUT = "row", "score"
@@ -21,16 +21,15 @@ INPUT, OUTPUT = "row", "score"
 TOLERANCE = 2e-3
 
 
-class ScoringGraph(OnnxRuntime):
+class ScoringGraph:
     """Takes exactly one row, so that no result can depend on another row, even in rounding."""
 
     def __init__(self, graph: bytes, scaling: Scaling) -> None:
-        super().__init__(graph)
-        self.scaling = scaling
+        self.session, self.scaling = Session(graph), scaling
 
     def scores(self, values: Floats) -> Floats:
         rows = self.scaling.model_input(values)
-        return np.array([self._session.run(None, {INPUT: row[None]})[0].item() for row in rows])
+        return np.array([self.session.run([OUTPUT], {INPUT: row[None]})[0].item() for row in rows])
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,7 @@ class ScreenerBundle:
 def load_bundle(folder: Path) -> ScreenerBundle:
     def load(text: bytes) -> ScreenerBundle:
         manifest = ScreenerManifest.from_json(text, str(folder))
-        listing = cast(Manifest, manifest)  # of which `read_file` reads only `files`
-        content, golden = (read_file(folder, listing, name) for name in (GRAPH, GOLDEN))
+        content, golden = (read_file(folder, manifest, name) for name in (GRAPH, GOLDEN))
         graph = ScoringGraph(content, Scaling(manifest.inputs))
         _self_test(graph, golden, folder)
         return ScreenerBundle(manifest, graph)
@@ -51,16 +49,24 @@ def load_bundle(folder: Path) -> ScreenerBundle:
     return with_manifest(folder, load)
 
 
+def holds_screener(folder: Path) -> bool:
+    """Even a damaged one, which is what most needs replacing."""
+    with suppress(OSError):
+        return f'"{FORMAT}"'.encode() in (folder / MANIFEST).read_bytes()
+    return False
+
+
 def _self_test(graph: ScoringGraph, golden: bytes, folder: Path) -> None:
     try:
         content = json.loads(golden)
         scores = graph.scores(np.array(content["rows"], np.float64))
-        passed = np.allclose(scores, content["scores"], rtol=0, atol=TOLERANCE)
-    except Exception:  # ONNX Runtime's errors share no base class
+        expected = np.array(content["scores"], np.float64)
+        passed = len(scores) and np.allclose(scores, expected, rtol=0, atol=TOLERANCE)
+    except (BundleError, ValueError, LookupError, TypeError, OverflowError, RecursionError):
         passed = False
     if not passed:
         raise BundleError(
             "bundle_self_test",
-            f"{folder / GRAPH} fails its self-test with this device's {graph.name}: train it "
-            "again, or upgrade ONNX Runtime.",
+            f"{folder / GRAPH} fails its self-test with this device's {graph.session.name}: "
+            "train it again, or upgrade ONNX Runtime.",
         )

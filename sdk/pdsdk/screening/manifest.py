@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from pdacoustics.names import DEFINITIONS_VERSION
+from pdacoustics.names import DEFINITIONS_VERSION, MEASURES
 from pdsdk.digest import json_digest
 from pdsdk.errors import BundleError
 from pdsdk.manifest import FORMAT as FORECASTER_FORMAT
 from pdsdk.manifest import GOLDEN
 from pdsdk.screening.calibration import Calibration
 from pdsdk.screening.scaling import Input
+from pdsdk.typed_json import build
 
 FORMAT = "pdsdk-screener"
 FORMAT_VERSION = 1
 GRAPH = "screener.onnx"
+#: Far above any fitted line or limit, and far below where a product overflows.
+_LARGEST = 1e15
 
 
 @dataclass(frozen=True)
@@ -57,13 +61,10 @@ class ScreenerManifest:
                     "bundle_too_new", f"{name} was made by a later release: upgrade pdsdk."
                 )
             intact = content.pop("sha256") == json_digest(content)
-            known = (content.pop("format"), content.pop("format_version"), set(content["files"]))
-            if not intact or known != (FORMAT, FORMAT_VERSION, {GRAPH, GOLDEN}):
+            known = (content.pop("format"), content.pop("format_version"))
+            manifest = build(cls, content)
+            if not (intact and known == (FORMAT, FORMAT_VERSION) and manifest._is_sound()):
                 raise ValueError
-            content["inputs"] = tuple(Input(**each) for each in content["inputs"])
-            lines = {key: tuple(content["calibration"][key]) for key in ("one_row", "person")}
-            content["calibration"] = Calibration(**content["calibration"] | lines)
-            manifest = cls(**content)
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise BundleError(
                 "bundle_damaged", f"The manifest of {name} is damaged or was edited: copy it again."
@@ -75,3 +76,25 @@ class ScreenerManifest:
                 "computes: train it again with this release.",
             )
         return manifest
+
+    def _is_sound(self) -> bool:
+        """Whether training could have written it. The self-test sees only the graph and scaling."""
+        data, fitted = self.training_data, self.calibration
+        build(tuple[int, int], [data["people"], data["cases"]])
+        build(list[list[str]], [data["demographics"], data["take_shapes"]])
+        build(bool, self.evaluation["better_than_chance"])
+        build(bool, self.evaluation["age_and_sex_match"] or False)
+        names = {each.name for each in self.inputs}
+        return (
+            self.files.keys() == {GRAPH, GOLDEN}
+            and all(re.fullmatch("[0-9a-f]{64}", digest) for digest in self.files.values())
+            and 0 < len(names) == len(self.inputs)
+            and all(min(i.knee, i.deviation) > 0 and 0 < i.limit < _LARGEST for i in self.inputs)
+            and all(name in names and ours in MEASURES for name, ours in self.measures.items())
+            and all(
+                0 <= slope < _LARGEST and abs(shift) < _LARGEST
+                for slope, shift in (fitted.one_row, fitted.person)
+            )
+            and fitted.rows >= 1
+            and 0 < fitted.threshold < 1
+        )

@@ -15,7 +15,7 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from pdlab.screening.models import BLEND, SIMPLE
+from pdlab.screening.models import BLEND, SIMPLE, Recipe
 from pdlab.screening.samples import Flags, Floats, Samples
 from pdsdk.screening.calibration import Calibration
 from pdsdk.screening.scaling import Scaling
@@ -37,16 +37,6 @@ LEARNERS: dict[str, Learner] = {
     "saint": partial(learn_network, Saint),
 }
 INNER_FOLDS = 4
-
-
-@dataclass(frozen=True)
-class Recipe:
-    models: tuple[str, ...] = tuple(LEARNERS)
-    pretrain: bool = False
-
-    @property
-    def default(self) -> str:
-        return BLEND if len(self.models) > 1 else self.models[0]
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,11 @@ import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.model_selection import train_test_split
 
+from pdlab.screening.models import Recipe
 from pdlab.screening.results import Results, Round
 from pdlab.screening.samples import Flags, Floats, Indices, Samples
 from pdtrain.jobs import Runner
-from pdtrain.screening.fitting import Fitted, Recipe, fit
+from pdtrain.screening.fitting import Fitted, fit
 from pdtrain.screening.folds import split_people
 
 FOLDS = 5
