@@ -9,8 +9,8 @@ import pdsdk
 from pdbench.cases import TORCH, Case
 from pdbench.hardware import peak_memory_mb
 from pdbench.timing import once, rounds, time_call, time_with
-from pdbench.workload import Patient, Workload
-from pdsdk import audio
+from pdbench.workload import Workload, features
+from pdsdk import Forecaster, audio
 from pdsdk.bundle import Bundle
 
 Result = dict[str, Any]
@@ -22,11 +22,11 @@ _WINDOWS = [(ago, 50 * (ago % 4)) for ago in range(30)]
 def stages(workload: Workload, case: Case, seconds: float) -> Result:
     """Those before the network, which no runtime changes."""
     sound = audio.load(workload.recording)
-    with Patient.open(workload.fresh_journal()) as patient:
+    with workload.history() as journal:
         return {
             "decode": time_call(lambda: audio.load(workload.recording), seconds),
             "measures": time_call(lambda: pdsdk.analyze(sound), seconds),
-            "features": time_call(patient.features, seconds),
+            "features": time_call(lambda: features(journal), seconds),
         }
 
 
@@ -43,14 +43,14 @@ def corrections(workload: Workload, case: Case) -> Result:
 
 def warm(workload: Workload, case: Case, seconds: float, loop_s: float) -> Result:
     """With `loop_s`, it ends on check-ins back to back, for whoever is measuring the power."""
-    with Patient.open(workload.fresh_journal()) as patient:
-        inputs = patient.features()
+    with workload.history() as journal:
+        inputs = features(journal)
     bundle, load_ms = once(case.load)
     _, warm_up_ms = once(lambda: bundle.runtime.run(inputs))
     case.test(bundle)
 
-    def new_day() -> Patient:
-        return Patient.on(workload.fresh_journal(), bundle)
+    def new_day() -> Forecaster:
+        return Forecaster.open(workload.fresh_journal(), model=bundle)
 
     result = {
         "name": bundle.runtime.name,
@@ -62,12 +62,12 @@ def warm(workload: Workload, case: Case, seconds: float, loop_s: float) -> Resul
         "trained": getattr(bundle.runtime, "trained", True),
         "corrections": _corrections(workload, bundle),
         "inference": time_call(lambda: bundle.runtime.run(inputs), seconds),
-        "check_in": time_with(new_day, lambda p: p.check_in(workload.recording), seconds),
+        "check_in": time_with(new_day, workload.check_in, seconds),
     }
     start, count = time.monotonic(), 0
     for _ in rounds(loop_s):
         with new_day() as patient:
-            patient.check_in(workload.recording)
+            workload.check_in(patient)
         count += 1
     return result | {"loop": (start, time.monotonic(), count)}
 
@@ -75,11 +75,11 @@ def warm(workload: Workload, case: Case, seconds: float, loop_s: float) -> Resul
 def cold(workload: Workload, case: Case, journal: str) -> Result:
     """One check-in, as soon as the process can. `done` is by a clock that all processes share."""
     case.test(bundle := case.load())
-    with Patient.on(journal, bundle) as patient:
-        patient.check_in(workload.recording)
+    with Forecaster.open(journal, model=bundle) as patient:
+        workload.check_in(patient)
     return {"done": time.monotonic(), "cpu_s": time.process_time(), "peak_mb": peak_memory_mb()}
 
 
 def _corrections(workload: Workload, bundle: Bundle) -> list[list[float]]:
-    with Patient.open(workload.fresh_journal()) as patient:
-        return [bundle.runtime.run(patient.features(*each))[0].tolist() for each in _WINDOWS]
+    with workload.history() as journal:
+        return [bundle.runtime.run(features(journal, *each))[0].tolist() for each in _WINDOWS]

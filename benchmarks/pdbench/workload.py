@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
@@ -11,7 +12,6 @@ import numpy as np
 
 from pdacoustics import synthesize
 from pdsdk import Forecaster, analyze
-from pdsdk.bundle import Bundle
 from pdsdk.entries import Entry, Examination, Profile, Recording
 from pdsdk.features import Inputs, build_inputs
 from pdsdk.history import History
@@ -43,11 +43,9 @@ class Workload:
             write_wav(self.recording, vowel, RATE)
         else:
             self.recording.write_bytes(recording)
-        journal = Journal(folder / "history.db", Profile(date.today().year - 67, "female"))
-        try:
-            journal.merge(journal.id, _synthetic_history(days, per_day))
-        finally:
-            journal.close()
+        profile = Profile(date.today().year - 67, "female")
+        with closing(Journal(folder / "history.db", profile)) as journal:
+            journal.merge(journal.id, synthetic_history(days, per_day))
         return self
 
     def fresh_journal(self) -> Path:
@@ -59,29 +57,23 @@ class Workload:
             os.fsync(copy.fileno())  # or the check-in's own sync would pay for the copy
         return path
 
+    def history(self) -> closing[Journal]:
+        return closing(Journal(self.folder / "history.db", None))
 
-class Patient(Forecaster):
-    """A forecaster on any runtime and precision, where the SDK's takes a device's default."""
-
-    @classmethod
-    def on(cls, journal: Path | str, bundle: Bundle) -> Patient:
-        self = cls.open(journal)
-        self._bundle = bundle
-        return self
-
-    def check_in(self, recording: Path) -> None:
-        self.add_recording(recording)
-        self.keep_forecast()
-
-    def features(self, days_ago: int = 0, horizon_days: int = 0) -> Inputs:
-        """From the journal's file to the network's inputs, as a forecast does it."""
-        day = date.today() - timedelta(days_ago)
-        recent = self._journal.recent(day)
-        history = History.at(self.profile, recent.examinations, recent.voice, day)
-        return build_inputs(history, horizon_days)
+    def check_in(self, patient: Forecaster) -> None:
+        patient.add_recording(self.recording)
+        patient.keep_forecast()
 
 
-def _synthetic_history(days: int, per_day: int) -> list[Entry]:
+def features(journal: Journal, days_ago: int = 0, horizon_days: int = 0) -> Inputs:
+    """From the journal's file to the network's inputs, as a forecast does it."""
+    day = date.today() - timedelta(days_ago)
+    recent = journal.recent(day)
+    history = History.at(journal.profile, recent.examinations, recent.voice, day)
+    return build_inputs(history, horizon_days)
+
+
+def synthetic_history(days: int, per_day: int) -> list[Entry]:
     today, random = date.today(), np.random.default_rng(0)
     typical = analyze(synthesize(), sample_rate=RATE).measures
     span = range(

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import textwrap
-from typing import TYPE_CHECKING
 
-from pdsdk import Attempt, Entry, Event, Examination, Forecast, MriResult, Recording, VoiceTrend
-from pdsdk.outbox import SyncStatus
+from pdsdk import (
+    Attempt,
+    Entry,
+    Event,
+    Examination,
+    Forecast,
+    MriResult,
+    Recording,
+    SyncReport,
+    SyncStatus,
+    VoiceTrend,
+)
 from pdsdk.scales import SCALES
-
-if TYPE_CHECKING:
-    from pdsdk.sync.exchange import SyncReport
 
 _STATES = {"on": ", ON medication", "off": ", OFF medication", "untreated": ", untreated"}
 _SHOWN = (
@@ -30,9 +36,9 @@ def entry_details(entry: Entry) -> str:
         score = f"{entry.motor_updrs:g} on {SCALES[entry.scale].title}"
         return f"{score}{_STATES.get(entry.state, '')}, from the {entry.source}"
     if isinstance(entry, Recording):
-        return ", ".join(
-            form.format(entry.measures[n]) for n, form in _SHOWN if n in entry.measures
-        )
+        taken = entry.measures
+        shown = [form.format(taken[name]) for name, form in _SHOWN if name in taken]
+        return ", ".join(shown or (f"{name} {value:g}" for name, value in taken.items()))
     if isinstance(entry, Attempt):
         return f"nothing measured: {entry.reason.replace('_', ' ')}"
     if isinstance(entry, MriResult):

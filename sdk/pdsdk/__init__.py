@@ -1,6 +1,8 @@
 """Voice measures and motor UPDRS forecasts, on the device."""
 
+import importlib.util
 import os
+from typing import TYPE_CHECKING
 
 # ONNX Runtime uploads usage events and keeps a device id unless this is set before it loads, and
 # a program may import it before its first forecast. This is the package's one effect at import.
@@ -8,8 +10,6 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 from pdacoustics import Analysis
 from pdsdk.analysis import analyze
-from pdsdk.bundle_install import install_bundle
-from pdsdk.entries import Attempt, Entry, Event, Examination, KeptForecast, MriResult, Recording
 from pdsdk.errors import (
     BundleError,
     Error,
@@ -20,17 +20,50 @@ from pdsdk.errors import (
     SyncError,
     UnusableRecording,
 )
-from pdsdk.forecast import Forecast
-from pdsdk.forecaster import Forecaster
-from pdsdk.runtimes import DeviceError
-from pdsdk.screening.screener import Screener
-from pdsdk.trend import VoiceTrend
 from pdsdk.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from pdsdk.bundle_install import install_bundle
+    from pdsdk.caveats import Caveat
+    from pdsdk.entries import (
+        Attempt,
+        Entry,
+        Event,
+        Examination,
+        KeptForecast,
+        MriResult,
+        Profile,
+        Recording,
+    )
+    from pdsdk.forecast import Forecast
+    from pdsdk.forecaster import Forecaster
+    from pdsdk.outbox import SyncReport, SyncStatus
+    from pdsdk.runtimes import DeviceError
+    from pdsdk.screening.screener import Screener
+    from pdsdk.trend import VoiceTrend
+    from pdsdk.usual_range import Series
+else:
+    # These load when first asked for, so that measuring a voice does not wait for the journal.
+    _LATE = ("entries", "forecaster", "caveats", "runtimes", "bundle_install", "screening.screener")
+
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            modules = (importlib.import_module(f"pdsdk.{module}") for module in _LATE)
+            globals()[name] = next(getattr(m, name) for m in modules if hasattr(m, name))
+            return globals()[name]
+        if name.isidentifier() and importlib.util.find_spec(f"pdsdk.{name}"):
+            return importlib.import_module(f"pdsdk.{name}")
+        raise AttributeError(f"module 'pdsdk' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
+
 
 __all__ = [
     "Analysis",
     "Attempt",
     "BundleError",
+    "Caveat",
     "DeviceError",
     "Entry",
     "Error",
@@ -44,9 +77,13 @@ __all__ = [
     "MissingExtra",
     "MriResult",
     "NoForecast",
+    "Profile",
     "Recording",
     "Screener",
+    "Series",
     "SyncError",
+    "SyncReport",
+    "SyncStatus",
     "UnusableRecording",
     "VoiceTrend",
     "__version__",

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
+import uuid
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from pdsdk.digest import json_digest
-from pdsdk.entries import Entry, Profile, entry_from_dict
-from pdsdk.errors import InvalidInput
+from pdsdk.entries import Entry, Profile
+from pdsdk.entry_checks import checked_entry
+from pdsdk.errors import MALFORMED, InvalidInput
 from pdsdk.private_files import new_private_file
 
 FORMAT = "pdsdk-journal"
@@ -25,15 +28,17 @@ class Archive:
 
     def write(self, file: Path) -> None:
         """To a new file that only its owner can read."""
-        content = {
-            "id": self.id,
-            "profile": asdict(self.profile),
-            "entries": [entry.to_dict() for entry in self.entries],
-        }
-        head = {"format": FORMAT, "format_version": FORMAT_VERSION, "sha256": json_digest(content)}
+        about = {"id": self.id, "profile": asdict(self.profile)}
+        entries = [entry.to_dict() for entry in self.entries]
+        digest = json_digest(about | {"entries": entries})
+        head = json.dumps(
+            {"format": FORMAT, "format_version": FORMAT_VERSION, "sha256": digest} | about
+        )
+        # An entry a line: with `indent`, json falls back on an encoder that is far slower.
+        lines = ",\n".join(map(json.dumps, entries))
         try:
             with new_private_file(file) as stream:
-                stream.write(json.dumps(head | content, indent=1).encode())
+                stream.write(f'{head[:-1]}, "entries": [\n{lines}\n]}}\n'.encode())
         except OSError as error:
             raise InvalidInput(
                 "cannot_export",
@@ -57,13 +62,25 @@ class Archive:
                 raise InvalidInput(
                     "export_damaged", f"{file} was damaged or edited after it was exported."
                 )
-            entries = [entry_from_dict(**entry) for entry in content["entries"]]
-            return cls(content["id"], Profile.create(**content["profile"]), entries)
+            return cls._checked(content, file)
         except OSError as error:
             raise InvalidInput(
                 "export_not_found", f"Cannot read {file}: {error.strerror}."
             ) from None
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except MALFORMED:
             raise InvalidInput(
                 "not_an_export", f"{file} is not a journal export, or it was cut short."
+            ) from None
+
+    @classmethod
+    def _checked(cls, content: dict[str, Any], file: Path) -> Archive:
+        """A checksum that fits does not show that pdsdk wrote it."""
+        if not isinstance(content["entries"], list):
+            raise ValueError
+        try:
+            entries = [checked_entry(entry, plausible=False) for entry in content["entries"]]
+            return cls(str(uuid.UUID(content["id"])), Profile.create(**content["profile"]), entries)
+        except InvalidInput as error:
+            raise InvalidInput(
+                "export_damaged", f"{file} holds what no journal can. {error}"
             ) from None

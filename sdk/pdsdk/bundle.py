@@ -10,11 +10,14 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
+from pdsdk import checks
 from pdsdk.bundle_files import read_file, with_manifest
-from pdsdk.errors import BundleError, InvalidInput
+from pdsdk.errors import MALFORMED, BundleError, InvalidInput
 from pdsdk.manifest import GOLDEN, Graph, Manifest
 from pdsdk.runtimes import DEVICES, Runtime, open_runtime
+from pdsdk.runtimes.contract import checked
 from pdsdk.runtimes.devices import target_of
 
 SHIPPED = Path(__file__).with_name("model")
@@ -74,23 +77,22 @@ def read_graph(
 
 
 def folder_path(folder: Folder) -> Path:
-    if not isinstance(folder, str | os.PathLike) or not os.fspath(folder):
-        raise InvalidInput("invalid_path", f"A bundle's folder must be a path, not {folder!r}.")
-    return Path(folder).expanduser()
+    return checks.path("A bundle's folder", folder)
 
 
 def self_test(runtime: Runtime, graph: Graph, golden: bytes, folder: Path) -> None:
     try:
         content = json.loads(golden)
-        inputs = {name: np.array(rows, np.float32) for name, rows in content["inputs"].items()}
+        with np.errstate(over="raise"):
+            inputs = checked(content["inputs"])
         expected = content.get("graphs", {}).get(graph.file, content)
         points = SELF_TEST_POINTS[graph.precision]
         correction, weights = runtime.run(inputs)
         # A network that adds little to the correction still shows its faults in the weights.
-        passed = np.allclose(correction, expected["correction"], rtol=0, atol=points) and (
-            np.allclose(weights, expected.get("modality_weights", weights), 0, _SELF_TEST_WEIGHTS)
+        passed = _agree(correction, expected["correction"], points) and (
+            _agree(weights, expected.get("modality_weights", weights), _SELF_TEST_WEIGHTS)
         )
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (*MALFORMED, InvalidInput):
         raise BundleError(
             "bundle_damaged", f"{folder / GOLDEN} is not a self-test: export the bundle again."
         ) from None
@@ -100,6 +102,10 @@ def self_test(runtime: Runtime, graph: Graph, golden: bytes, folder: Path) -> No
             f"{folder / graph.file} gives wrong answers with this device's {runtime.name}: "
             "export the bundle again, or use another precision or device.",
         )
+
+
+def _agree(found: NDArray[np.float32], expected: ArrayLike, within: float) -> bool:
+    return np.allclose(found, np.array(expected, float).reshape(found.shape), 0, within)
 
 
 @lru_cache(maxsize=8)

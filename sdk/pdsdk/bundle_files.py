@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from pdsdk.errors import BundleError
-from pdsdk.manifest import MANIFEST, Manifest
+from pdsdk.manifest import MANIFEST
 from pdsdk.whole_files import INCOMING
 
 T = TypeVar("T")
+
+
+class Listing(Protocol):
+    """A manifest of any kind of bundle."""
+
+    @property
+    def files(self) -> Mapping[str, str]:
+        """file name -> SHA-256"""
 
 
 def checksum(content: bytes) -> str:
@@ -37,7 +45,7 @@ def with_manifest(folder: Path, read: Callable[[bytes], T]) -> T:
                 raise
 
 
-def read_file(folder: Path, manifest: Manifest, name: str) -> bytes:
+def read_file(folder: Path, manifest: Listing, name: str) -> bytes:
     """The content that the manifest vouches for."""
     digest = manifest.files[name]
     with suppress(OSError):

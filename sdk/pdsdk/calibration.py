@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import date
 from typing import Any
 
@@ -73,6 +73,17 @@ class Calibration:
     def from_dict(cls, content: dict[str, Any]) -> Calibration:
         numbers = {name: value for name, value in content.items() if name != "anchor"}
         return cls(Anchor(**content["anchor"]), **numbers)
+
+    def is_sound(self) -> bool:
+        """Whether these numbers give every patient a finite value and interval."""
+        anchor = self.anchor
+        return (
+            max(map(abs, (*astuple(anchor), self.half_width_sd))) < 1e9
+            and min(anchor.cohort_variance, anchor.examination_variance) > 0
+            and min(anchor.reversion_per_quarter, self.half_width_sd) >= 0
+            and 0 <= self.weight <= 1
+            and 0 <= self.variance_removed < 1
+        )
 
     def interval(
         self, footing: Footing, correction: float, scale: Scale

@@ -57,7 +57,7 @@ def _about_patient(manifest: Manifest, history: History) -> Iterator[tuple[str, 
     if not anchor.youngest <= history.age <= anchor.oldest:
         yield (
             "age_outside_cohort",
-            f"The model was checked only on people aged {anchor.youngest} to {anchor.oldest}.",
+            f"The model was checked only on people aged {anchor.youngest:g} to {anchor.oldest:g}.",
         )
     if history.sex not in data.sexes:
         yield "sex_outside_cohort", "The model was not checked on people of this sex."

@@ -1,13 +1,16 @@
-"""Checks on the single values that callers pass: choices, numbers, short texts and measures."""
+"""Checks on the single values that callers pass: choices, numbers, texts, paths and measures."""
 
 from __future__ import annotations
 
 import difflib
 import math
+import os
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
+from pathlib import Path
 
 from pdacoustics.names import CORE_MEASURES, MEASURES
 from pdsdk.errors import InvalidInput
@@ -36,6 +39,7 @@ PLAUSIBLE = {
     "f0_max": (30.0, 1500.0, "Hz"),
     "cpps": (-10.0, 60.0, "dB"),
 }
+FRACTIONS = [name for name, (_, _, unit) in PLAUSIBLE.items() if unit == _FRACTION]
 #: The form of the codes that stand for problems and reasons.
 CODE = re.compile("[a-z][a-z0-9_]{0,39}")
 _SHORTEST_PERIOD_S = 0.0005
@@ -80,11 +84,22 @@ def count(name: str, value: object) -> int:
 
 def text(name: str, value: object, longest: int) -> str:
     """Free text, trimmed."""
-    if not isinstance(value, str) or len(value) > longest:
+    if not isinstance(value, str):
+        raise InvalidInput(f"invalid_{name}", f"{name} must be text, not {type(value).__name__}.")
+    if len(value) > longest:
         raise InvalidInput(
             f"invalid_{name}", f"{name} must be text of at most {longest} characters."
         )
     return storable(value).strip()
+
+
+def path(name: str, value: object) -> Path:
+    """A file or a folder, with `~` expanded."""
+    if isinstance(value, str | os.PathLike):
+        with suppress(RuntimeError, TypeError, UnicodeError):  # the first for `~` of no user
+            if str(value).strip() and b"\0" not in os.fsencode(value):
+                return Path(value).expanduser()
+    raise InvalidInput("invalid_path", f"{name} cannot be {value!r}: give a location.")
 
 
 def storable(value: str) -> str:

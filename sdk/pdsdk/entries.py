@@ -357,6 +357,11 @@ def percent(probability: float) -> str:
     return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
 
 
+def microphone_name(given: object) -> str:
+    name = "" if given is None else checks.text("microphone", given, LONGEST_MICROPHONE)
+    return name or DEFAULT_MICROPHONE
+
+
 def entry_from_dict(*, kind: str, at: str, **details: Any) -> Entry:
     """The reverse of `to_dict`. It checks no value."""
     return KINDS[kind](at=datetime.fromisoformat(at), **details)
@@ -385,9 +390,8 @@ def _timed(at: times.When) -> tuple[datetime, int | str]:
 
 
 def _setting(microphone: object, medication: object) -> tuple[str, str]:
-    name = "" if microphone is None else checks.text("microphone", microphone, LONGEST_MICROPHONE)
     timing = "unknown" if medication is None else medication
-    return name or DEFAULT_MICROPHONE, checks.choice("medication", timing, MEDICATION_TIMINGS)
+    return microphone_name(microphone), checks.choice("medication", timing, MEDICATION_TIMINGS)
 
 
 def _identity(*content: object) -> str:

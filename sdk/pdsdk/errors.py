@@ -15,6 +15,9 @@ __all__ = [
     "UnusableRecording",
 ]
 
+#: What Python raises on reading JSON of another shape than the code expects.
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
+
 
 class InvalidInput(Error):
     """A value, file or table that cannot be taken as it is."""

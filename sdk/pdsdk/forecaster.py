@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Final, TypeVar
+from typing import Any, Final, TypeVar, overload
 
 from pdsdk import audio, checks, times
 from pdsdk.archive import Archive
@@ -24,20 +24,20 @@ from pdsdk.entries import (
     KeptForecast,
     Profile,
     Recording,
+    microphone_name,
 )
 from pdsdk.errors import InvalidInput, NoForecast
 from pdsdk.forecast import Forecast, make_forecast
 from pdsdk.forecast_band import forecast_band
 from pdsdk.history import History, Voice
 from pdsdk.journal import Journal
-from pdsdk.outbox import SyncStatus
+from pdsdk.outbox import SyncReport, SyncStatus
 from pdsdk.trend import VoiceTrend, voice_trend
 from pdsdk.usual_range import Series, voice_series
 
-if TYPE_CHECKING:  # the network's modules load with the first call that needs them
-    from pdsdk.sync.exchange import SyncReport
-
 PathLike = str | os.PathLike[str]
+Model = PathLike | Bundle | None
+E = TypeVar("E", bound=Entry)
 F = TypeVar("F", bound="Forecaster")
 
 _IN_MEMORY: Final[Any] = object()
@@ -47,8 +47,9 @@ class Forecaster:
     """Keeps one patient's examinations, recordings and events, and forecasts the motor score.
 
     `path` is the journal's file, created if it does not exist; leave it out for a journal in
-    memory. `model` is a bundle's folder; the default ships with the package. `device` is `cpu`, or
-    `tensorrt` on a Jetson. Threads may share a forecaster, and processes a file.
+    memory. `model` is a bundle's folder, or what `load_bundle` gave; the default ships with the
+    package. `device` is `cpu`, or `tensorrt` on a Jetson. Threads may share a forecaster, and
+    processes a file.
 
     Every `at` is a date, a datetime or ISO text, in the host's zone unless it names one, and
     defaults to now. Every `add_*` is on disk when it returns, and stores nothing if it raises.
@@ -63,19 +64,17 @@ class Forecaster:
         birth_year: int,
         sex: str,
         path: PathLike = _IN_MEMORY,
-        model: PathLike | None = None,
+        model: Model = None,
         device: str = "cpu",
     ) -> None:
-        file = None if path is _IN_MEMORY else _path("path", path)
+        file = None if path is _IN_MEMORY else _journal_path(path)
         self._attach(file, Profile.create(birth_year, sex), model, device)
 
     @classmethod
-    def open(
-        cls: type[F], path: PathLike, *, model: PathLike | None = None, device: str = "cpu"
-    ) -> F:
+    def open(cls: type[F], path: PathLike, *, model: Model = None, device: str = "cpu") -> F:
         """A journal that exists; this never creates one."""
         self = cls.__new__(cls)
-        self._attach(_path("path", path), None, model, device)
+        self._attach(_journal_path(path), None, model, device)
         return self
 
     @classmethod
@@ -84,11 +83,11 @@ class Forecaster:
         export: PathLike,
         *,
         path: PathLike = _IN_MEMORY,
-        model: PathLike | None = None,
+        model: Model = None,
         device: str = "cpu",
     ) -> F:
         """The journal that `export` holds, at a new `path` or merged into its own earlier copy."""
-        archive = Archive.read(_path("export", export))
+        archive = Archive.read(checks.path("export", export))
         profile = archive.profile
         self = cls(
             birth_year=profile.birth_year, sex=profile.sex, path=path, model=model, device=device
@@ -203,23 +202,45 @@ class Forecaster:
         """Take an entry out of every forecast for good: added again, it comes back `.withdrawn`."""
         return self._journal.withdraw(entry_id)
 
+    @overload
     def entries(
         self,
         *,
+        kind: type[E],
+        since: times.When = None,
+        until: times.When = None,
+        last: int | None = None,
         withdrawn: bool = False,
+    ) -> list[E]: ...
+
+    @overload
+    def entries(
+        self,
+        *,
         kind: str | None = None,
         since: times.When = None,
         until: times.When = None,
         last: int | None = None,
-    ) -> list[Entry]:
+        withdrawn: bool = False,
+    ) -> list[Entry]: ...
+
+    def entries(
+        self,
+        *,
+        kind: type[Entry] | str | None = None,
+        since: times.When = None,
+        until: times.When = None,
+        last: int | None = None,
+        withdrawn: bool = False,
+    ) -> list[Any]:
         """Oldest first, from the day `since` through the day `until`, and of those the `last` few.
 
-        `kind`: `examination`, `recording`, `attempt`, `event`, `mri_result` or `forecast`. Kept
-        forecasts come only when asked for, and withdrawn entries with `withdrawn=True`.
+        `kind` is a class, such as `Examination`, or its `.kind`. Kept forecasts come only when
+        asked for, and withdrawn entries with `withdrawn=True`.
         """
-        kinds = (
-            KINDS.keys() - {"forecast"} if kind is None else {checks.choice("kind", kind, KINDS)}
-        )
+        kinds = KINDS.keys() - {KeptForecast.kind}
+        if kind is not None:
+            kinds = {checks.choice("kind", getattr(kind, "kind", kind), KINDS)}
         first = date.min if since is None else times.day(since)
         final = date.max if until is None else times.day(until)
         most = -1 if last is None else checks.count("last", last)
@@ -239,7 +260,7 @@ class Forecaster:
             raise InvalidInput(
                 "invalid_horizon", f"horizon_days cannot be {horizon:g}: give whole days from 0 up."
             )
-        when, state = times.read(at), _state(state)
+        when, state = _asked(at), _state(state)
         recent = self._journal.recent(when, state)
         history = History.at(self.profile, recent.examinations, recent.voice, when, state)
         return make_forecast(self._model(), history, recent.events, int(horizon))
@@ -263,7 +284,10 @@ class Forecaster:
         The default `microphone` is the latest recording's.
         """
         when = times.read(at)
-        rows = [row for row in self._journal.voice(when) if microphone in (None, row[2])]
+        rows = self._journal.voice(when)
+        if microphone is not None:
+            name = microphone_name(microphone)
+            rows = [row for row in rows if row[2] == name]
         return voice_trend(Voice.at(rows, when), times.day_of(when))
 
     def voice_series(self, *, at: times.When = None) -> list[Series]:
@@ -293,7 +317,7 @@ class Forecaster:
         """
         from pdsdk.sync.exchange import Exchange
 
-        exchange = Exchange(self._journal.outbox, tries, on_progress)
+        exchange = Exchange(self._journal.outbox, checks.count("tries", tries), on_progress)
         exchange.run()
         with suppress(NoForecast):
             self.keep_forecast()
@@ -307,7 +331,7 @@ class Forecaster:
 
     def export(self, file: PathLike) -> None:
         """Write the whole journal to a new JSON file, which `Forecaster.restore` reads."""
-        Archive(self.id, self.profile, self._journal.entries()).write(_path("file", file))
+        Archive(self.id, self.profile, self._journal.entries()).write(checks.path("file", file))
 
     def close(self) -> None:
         self._journal.close()
@@ -319,11 +343,10 @@ class Forecaster:
         self.close()
 
     def _attach(
-        self, file: Path | None, profile: Profile | None, model: PathLike | None, device: str
+        self, file: Path | None, profile: Profile | None, model: Model, device: str
     ) -> None:
         # A caller's bundle or device is checked at once; the default loads at the first forecast.
-        folder = SHIPPED if model is None else _path("model", model)
-        self._bundle = None if (model, device) == (None, "cpu") else load_bundle(folder, device)
+        self._bundle = None if model is None and device == "cpu" else _loaded(model, device)
         self._journal = Journal(file, profile)
 
     def _model(self) -> Bundle:
@@ -335,9 +358,31 @@ def _state(state: object) -> str | None:
     return None if state is None else checks.choice("state", state, STATES)
 
 
-def _path(name: str, value: object) -> Path:
+def _asked(at: times.When) -> date | datetime:
+    try:
+        return times.read(at)
+    except InvalidInput as error:
+        if error.code != "future_time":
+            raise
+        advice = "A forecast is made at a time that has come; its horizon gives the days ahead."
+        raise InvalidInput(error.code, f"{error} {advice}") from None
+
+
+def _loaded(model: Model, device: str) -> Bundle:
+    if not isinstance(model, Bundle):
+        return load_bundle(SHIPPED if model is None else checks.path("model", model), device)
+    if device not in ("cpu", model.device):
+        raise InvalidInput(
+            "unknown_device", f"The bundle was loaded for {model.device}: load it for {device!r}."
+        )
+    return model
+
+
+def _journal_path(value: object) -> Path:
     # An unset setting must not quietly become a journal that is lost on exit.
-    if not isinstance(value, str | os.PathLike) or str(value).strip() in ("", ":memory:"):
-        hint = ", or leave it out for a journal in memory" if name == "path" else ""
-        raise InvalidInput("invalid_path", f"{name} cannot be {value!r}: give a location{hint}.")
-    return Path(value).expanduser()
+    if value is None or str(value).strip() in ("", ":memory:"):
+        raise InvalidInput(
+            "invalid_path",
+            f"path cannot be {value!r}: give a location, or leave it out for a journal in memory.",
+        )
+    return checks.path("path", value)

@@ -84,6 +84,7 @@ class JournalFile:
             version < 1
             or connection.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok"
             or not journal_schema.is_whole(connection)
+            or not journal_schema.holds_its_types(connection)
         ):
             raise self.damaged()
 
@@ -135,14 +136,16 @@ class JournalFile:
 
 
 def _ensure_file(path: Path, create: bool) -> None:
-    if create:
-        try:
+    try:
+        if create:
             with _creation, suppress(FileExistsError):
                 path.touch(0o600, exist_ok=False)
-        except OSError as error:
-            raise JournalError(
-                "journal_unavailable", f"Cannot create a journal at {path}: {error.strerror}."
-            ) from None
-    if not path.is_file():
-        cause = "is a folder" if path.is_dir() else "does not exist"
-        raise JournalError("journal_not_found", f"{path} {cause}: give the journal's file.")
+        if path.is_file():
+            return
+    except OSError as error:
+        raise JournalError(
+            "journal_unavailable",
+            f"Cannot {'create' if create else 'open'} a journal at {path}: {error.strerror}.",
+        ) from None
+    cause = "is a folder" if path.is_dir() else "does not exist"
+    raise JournalError("journal_not_found", f"{path} {cause}: give the journal's file.")

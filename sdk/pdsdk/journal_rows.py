@@ -38,7 +38,8 @@ def store(connection: sqlite3.Connection, entry: E) -> tuple[E, bool]:
     """The entry as it stands once merged with any stored copy, and whether that is news."""
     stored = cast("E | None", find(connection, entry.id))
     if stored is not None:
-        entry = merged(entry, stored)
+        # Only a faulty source gives one id to two kinds, and it must not displace what is here.
+        entry = merged(entry, stored) if entry.kind == stored.kind else stored
     # Equal times may differ in their offset, and with it in their day.
     if changed := stored is None or entry.to_dict() != stored.to_dict():
         row = with_checksum(to_columns(entry))

@@ -28,6 +28,10 @@ _STEPS = (
 )
 FORMAT_VERSION = len(_STEPS)
 
+#: table -> its columns of text
+_TEXTS = {"patient": "uuid sex", "entries": "id kind at details microphone engine medication"}
+_SYNC_TEXTS = {"clinic": "link", "outbox": "id rejection", "seals": "id seal"}
+
 
 def version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
@@ -44,6 +48,15 @@ def upgrade(connection: sqlite3.Connection) -> None:
             connection.execute(statement)
         connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
+def holds_its_types(connection: sqlite3.Connection) -> bool:
+    """One bit tells text from a blob of the same bytes, and no checksum covers that bit."""
+    for table, columns in (_TEXTS | (_SYNC_TEXTS if has_sync_tables(connection) else {})).items():
+        blobs = " OR ".join(f"{column} >= x''" for column in columns.split())  # blobs sort last
+        if connection.execute(f"SELECT 1 FROM {table} WHERE {blobs}").fetchone():
+            return False
+    return not connection.execute("SELECT 1 FROM entries WHERE measures < x''").fetchone()
 
 
 def is_whole(connection: sqlite3.Connection) -> bool:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from pdacoustics.names import DEFINITIONS_VERSION
 from pdsdk.calibration import Calibration
 from pdsdk.digest import json_digest
-from pdsdk.errors import BundleError
+from pdsdk.errors import MALFORMED, BundleError
 from pdsdk.features import FEATURES_VERSION, LAYOUT, WINDOW
 from pdsdk.runtimes.devices import target_of
+from pdsdk.typed_json import build
 
 FORMAT = "pdsdk-forecaster"
 FORMAT_VERSION = 2
@@ -31,6 +32,8 @@ GRAPH_FILES = {
     ("jetson", "int8"): "forecaster.qdq.onnx",
 }
 _CHECKSUM = re.compile(r"[0-9a-f]{64}")
+#: It goes into each kept forecast, which a clinic must accept.
+LONGEST_VERSION = 100
 
 _INPUTS = {"version": FEATURES_VERSION, "window": WINDOW} | {k: list(v) for k, v in LAYOUT.items()}
 
@@ -134,32 +137,33 @@ class Manifest:
                     f"{name} takes other inputs than this release computes: train it again with "
                     "this release.",
                 )
-            graphs, files = _graphs(content), content["files"]
-            if not (
-                graphs
-                and all(g.file == GRAPH_FILES[g.target, g.precision] for g in graphs)
-                and files.keys() == {GOLDEN, *(graph.file for graph in graphs)}
-                and all(map(_CHECKSUM.fullmatch, files.values()))
-            ):
+            content["graphs"] = _graphs(content)
+            self = build(cls, {field.name: content[field.name] for field in fields(cls)})
+            if not self._is_sound():
                 raise ValueError
-            return cls(
-                model_version=content["model_version"],
-                calibration=Calibration.from_dict(content["calibration"]),
-                training_data=TrainingData(**content["training_data"]),
-                validation=Validation(**content["validation"]),
-                provenance=content["provenance"],
-                graphs=graphs,
-                files=files,
-            )
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            return self
+        except MALFORMED:
             raise BundleError(
                 "bundle_damaged", f"The manifest of {name} is damaged or was edited: copy it again."
             ) from None
 
+    def _is_sound(self) -> bool:
+        return bool(
+            self.graphs
+            and all(g.file == GRAPH_FILES[g.target, g.precision] for g in self.graphs)
+            and self.files.keys() == {GOLDEN, *(graph.file for graph in self.graphs)}
+            and all(map(_CHECKSUM.fullmatch, self.files.values()))
+            and self.model_version.isprintable()
+            and len(self.model_version) <= LONGEST_VERSION
+            and 0 <= self.training_data.patients < 10**9
+            and self.calibration.is_sound()
+        )
 
-def _graphs(content: dict[str, Any]) -> tuple[Graph, ...]:
-    if content["format_version"] == 1:
-        made = content["provenance"]
-        drift, in_float = made["int8_worst_drift"], made["layers_in_float"]
-        return (Graph(content["graph"], "phone", "int8", drift, in_float),)
-    return tuple(Graph(**graph) for graph in content["graphs"])
+
+def _graphs(content: dict[str, Any]) -> object:
+    """Format 1 had a single graph."""
+    if content["format_version"] != 1:
+        return content["graphs"]
+    made = content["provenance"]
+    drift, in_float = made["int8_worst_drift"], made["layers_in_float"]
+    return [asdict(Graph(content["graph"], "phone", "int8", drift, in_float))]

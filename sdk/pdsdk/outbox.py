@@ -65,6 +65,17 @@ class SyncStatus:
         return self.clock_wrong or times.is_implausible(now, self.synced_at)
 
 
+@dataclass
+class SyncReport:
+    """Counts of entries."""
+
+    sent: int = 0
+    received: int = 0
+    rejected: int = 0
+    #: From the clinic, and of a kind that only a later release can read.
+    unread: int = 0
+
+
 class Outbox:
     def __init__(self, file: JournalFile) -> None:
         self._file = file
@@ -159,9 +170,13 @@ def sealed_ids(connection: sqlite3.Connection) -> set[str]:
 
 def _receive(connection: sqlite3.Connection, record: Record) -> bool:
     entry_id = record.entry.id
-    if record.seal and not record.entry.withdrawn and entry_id not in sealed_ids(connection):
+    sealed = connection.execute("SELECT 1 FROM seals WHERE id = ?", (entry_id,)).fetchone()
+    if record.seal and not record.entry.withdrawn and not sealed:
         # A copy that came by export has no seal, and may have been withdrawn without the right.
-        connection.execute("DELETE FROM entries WHERE id = ? AND withdrawn", (entry_id,))
+        connection.execute(
+            "DELETE FROM entries WHERE id = ? AND kind = ? AND withdrawn",
+            (entry_id, record.entry.kind),
+        )
         connection.execute("DELETE FROM outbox WHERE id = ?", (entry_id,))
     entry, changed = store(connection, record.entry)
     if record.seal and entry == record.entry:

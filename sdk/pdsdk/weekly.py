@@ -36,7 +36,7 @@ def additive(measures: Floats) -> Floats:
 
 def measured(values: Floats) -> Floats:
     """The reverse of `additive`."""
-    return np.where(_MULTIPLIED, np.exp(values), values)
+    return np.asarray(np.exp(values, out=values.copy(), where=_MULTIPLIED))
 
 
 def deviations(voice: Voice, weights: Floats) -> Floats:

@@ -1,14 +1,14 @@
-from pdbench.workload import Patient, Workload
-from pdsdk.bundle import load_bundle
+from pdbench.workload import Workload
+from pdsdk import Forecaster
 
 
 def test_every_check_in_stores_a_new_10_s_recording_and_a_forecast(scratch):
     workload = Workload.create(scratch, days=100, per_day=2)
     for _ in range(2):
-        with Patient.on(workload.fresh_journal(), load_bundle()) as patient:
+        with Forecaster.open(workload.fresh_journal()) as patient:
             assert len(patient.entries(kind="recording")) == 200
             assert patient.entries(kind="forecast") == []
-            patient.check_in(workload.recording)
+            workload.check_in(patient)
             *earlier, latest = patient.entries(kind="recording")
             assert (len(earlier), len(patient.entries(kind="forecast"))) == (200, 1)
             start, end = latest.quality["segment"]

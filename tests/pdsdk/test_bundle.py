@@ -99,3 +99,14 @@ def test_a_bundle_of_the_first_format_gives_the_forecast_that_it_gave():
     assert forecast.model_version == "dcan-edge-ee5a1314"
     assert forecast.value == pytest.approx(32.568, abs=0.001)
     assert forecast.explanation.modality_weights["text"] == pytest.approx(0.504, abs=0.005)
+
+
+def test_a_forecaster_runs_the_loaded_bundle_that_it_is_given(monkeypatch):
+    loaded, runs = load_bundle(precision="fp32"), []
+    run = loaded.runtime.run
+    monkeypatch.setattr(loaded.runtime, "run", lambda inputs: runs.append(inputs) or run(inputs))
+    patient = pdsdk.Forecaster(birth_year=1958, sex="female", model=loaded)
+    patient.add_examination(motor_updrs=21, scale="updrs")
+    assert (patient.forecast().value, len(runs)) == (21, 1)
+    with pytest.raises(pdsdk.InvalidInput, match="loaded for cpu"):
+        pdsdk.Forecaster(birth_year=1958, sex="female", model=loaded, device="tensorrt")

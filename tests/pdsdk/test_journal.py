@@ -85,8 +85,9 @@ def test_a_readable_copy_is_made_private(journal):
 
 
 def test_paths_that_would_lose_data_are_refused(tmp_path, journal):
-    for path in (None, "", ":memory:"):
+    for path in (None, "", ":memory:", "a\0b", "~no-such-user/j.db", b"j.db"):
         assert refusal(Forecaster, **PROFILE, path=path) == "invalid_path"
+    assert refusal(Forecaster.open, tmp_path / ("x" * 5000)).startswith("journal_")
     assert refusal(Forecaster.open, tmp_path / "typo.db") == "journal_not_found"
     assert refusal(Forecaster, **PROFILE, path=tmp_path / "no" / "j.db") == "journal_unavailable"
     assert refusal(Forecaster, birth_year=1959, sex="female", path=journal) == "profile_conflict"
@@ -239,4 +240,10 @@ def test_entries_by_span_and_the_last_few(journal):
         assert patient.entries(until="2026-03-08", last=4) == week[1:]  # one between is withdrawn
         assert patient.entries(since=date.min, until=date.max, last=10**30) == everything
         assert patient.entries(last=0) == []
+        assert patient.entries(kind=pdsdk.Event) == patient.entries(kind="event") == [week[1]]
         assert refusal(patient.entries, last=-1) == "invalid_last"
+
+
+def test_asking_at_a_future_time_points_to_the_horizon(journal):
+    with pytest.raises(pdsdk.InvalidInput, match="horizon"):
+        Forecaster.open(journal).forecast(at=date.today() + timedelta(30))

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
 from pdsdk.errors import BundleError
 from pdsdk.features import Inputs
 from pdsdk.runtimes.contract import OUTPUTS, Outputs, checked
 from pdsdk.runtimes.exiting import holding_exit
 
 
-class OnnxRuntime:
-    """One thread on the CPU, which is fastest at this size. Safe to call from many threads."""
+class Session:
+    """Any graph, on one thread of the CPU, which is fastest at this size. Threads may share it."""
 
     @holding_exit()
     def __init__(self, graph: bytes) -> None:
@@ -31,12 +36,23 @@ class OnnxRuntime:
             ) from error
 
     @holding_exit()
-    def run(self, inputs: Inputs) -> Outputs:
-        arrays = checked(inputs)
+    def run(
+        self, outputs: Iterable[str] | None, arrays: Mapping[str, NDArray[np.float32]]
+    ) -> list[NDArray[np.float32]]:
+        """The named outputs, or with None all of them."""
         try:
-            correction, weights = self._session.run(list(OUTPUTS), arrays)
+            return list(self._session.run(outputs and list(outputs), arrays))
         except Exception as error:
             raise BundleError(
                 "bundle_unsupported", f"{self.name} cannot run the model: {error}"
             ) from error
+
+
+class OnnxRuntime:
+    def __init__(self, graph: bytes) -> None:
+        self._session = Session(graph)
+        self.name = self._session.name
+
+    def run(self, inputs: Inputs) -> Outputs:
+        correction, weights = self._session.run(OUTPUTS, checked(inputs))
         return correction, weights

@@ -24,10 +24,17 @@ class BackgroundSync:
         self, patient: Forecaster, on_result: Callable[[Error | None], object] = lambda _: None
     ) -> None:
         self._patient, self._on_result = patient, on_result
-        self._wake, self._stopped = threading.Event(), False
-        self._thread = threading.Thread(target=self._run, name="pdsdk-sync", daemon=True)
+        self._wake, self._stopped = threading.Event(), threading.Event()
+        self._thread: threading.Thread | None = None
 
     def start(self) -> None:
+        """Also after `stop`, as when an app comes back to the screen."""
+        self.stop()
+        # Each thread has its own signals, since the last may still be waiting for a reply.
+        signals = self._wake, self._stopped = threading.Event(), threading.Event()
+        self._thread = threading.Thread(
+            target=self._run, args=signals, name="pdsdk-sync", daemon=True
+        )
         self._thread.start()
 
     def poke(self) -> None:
@@ -36,23 +43,25 @@ class BackgroundSync:
 
     def stop(self, wait_s: float = 0.0) -> None:
         """A request under way may be abandoned at no loss, so the journal can be closed at once."""
-        self._stopped = True
+        self._stopped.set()
         self._wake.set()
-        if self._thread.is_alive():
+        if (
+            self._thread and self._thread is not threading.current_thread()
+        ):  # `on_result` may call this
             self._thread.join(wait_s)
 
-    def _run(self) -> None:
+    def _run(self, wake: threading.Event, stopped: threading.Event) -> None:
         waits = backoff(FIRST_RETRY_S, LONGEST_RETRY_S)
-        while not self._stopped:
+        while not stopped.is_set():
             error = None
             try:
                 self._patient.sync(tries=1)
             except Error as failure:
                 error = failure
             idle = error is not None and error.code == "not_joined"
-            if not (idle or self._stopped):
+            if not (idle or stopped.is_set()):
                 self._on_result(error)
             if error is None or idle:
                 waits = backoff(FIRST_RETRY_S, LONGEST_RETRY_S)
-            self._wake.wait(INTERVAL_S if error is None or idle else next(waits))
-            self._wake.clear()
+            wake.wait(INTERVAL_S if error is None or idle else next(waits))
+            wake.clear()

@@ -9,28 +9,23 @@ from __future__ import annotations
 
 import json
 import random
+import re
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from pdsdk.errors import InvalidInput, SyncError
-from pdsdk.outbox import Link, Outbox, Record
+from pdsdk import checks
+from pdsdk.errors import MALFORMED, InvalidInput, SyncError
+from pdsdk.outbox import Link, Outbox, Record, SyncReport
 from pdsdk.sync import records, transport
 
 _BATCH_BYTES = 900_000
-
-
-@dataclass
-class SyncReport:
-    """Counts of entries."""
-
-    sent: int = 0
-    received: int = 0
-    rejected: int = 0
-    #: From the clinic, and of a kind that only a later release can read.
-    unread: int = 0
+#: A clinic is not restored this often during one sync.
+_MOST_RESTARTS = 3
+#: What the clinic takes back in the next request. Anything else, once stored, would end all syncs.
+_CURSORS, _HEAD = range(2**31), re.compile("([0-9]{1,9}-[0-9a-f]{16})?")
 
 
 def backoff(first_s: float, longest_s: float) -> Iterator[float]:
@@ -49,6 +44,7 @@ class Exchange:
         self.report = SyncReport()
         self._outbox, self._tries, self._on_progress = outbox, tries, on_progress
         self._serial = 0  # up to here the outbox has been offered
+        self._restarts = 0
 
     def run(self) -> None:
         failures, waits = 0, backoff(0.5, 8.0)
@@ -80,7 +76,8 @@ class Exchange:
         try:
             reply = transport.post(link.url, "sync", link.token, body.encode())
         except SyncError as error:
-            if error.code == "history_changed" and link.head:
+            if error.code == "history_changed" and link.head and self._restarts < _MOST_RESTARTS:
+                self._restarts += 1
                 self._outbox.restart(replace(link, cursor=0, head=""))
                 return False
             if error.code == "revoked":
@@ -92,21 +89,21 @@ class Exchange:
         self, reply: dict[str, Any], link: Link, serials: list[int], more: bool, now: datetime
     ) -> bool:
         try:
+            if not _is_well_formed(reply, link):
+                raise ValueError
             results = {
-                serial: None if result == "stored" else str(result)[:100] or "rejected"
+                serial: None if result == "stored" else checks.storable(result[:100]) or "rejected"
                 for serial, result in zip(serials, reply["results"], strict=True)
             }
-            after = replace(
-                link, state="joined", cursor=int(reply["cursor"]), head=str(reply["head"])
-            )
-            if reply["more"] and after.cursor <= link.cursor:
-                raise ValueError
+            after = replace(link, state="joined", cursor=reply["cursor"], head=reply["head"])
             if finished := not (more or reply["more"]):
                 clock = datetime.fromisoformat(reply["clock"])
+                if not 1970 <= clock.year < 9000:
+                    raise ValueError
                 error_s = (clock - now).total_seconds()
                 after = replace(after, synced_at=clock.isoformat(), clock_error_s=error_s)
             received = [record for item in reply["records"] if (record := _readable(item))]
-        except (KeyError, ValueError, TypeError, OverflowError):
+        except MALFORMED:
             raise transport.failure("not_a_clinic") from None
         if (news := self._outbox.settle(link, after, results, received)) is None:
             return False
@@ -119,6 +116,17 @@ class Exchange:
         if self._on_progress:
             self._on_progress(self.report)
         return finished
+
+
+def _is_well_formed(reply: dict[str, Any], link: Link) -> bool:
+    """A promise of more must come with progress, or the sync would never end."""
+    shape = {"results": list, "records": list, "cursor": int, "head": str, "more": bool}
+    return bool(
+        all(type(reply[key]) is kind for key, kind in shape.items())
+        and reply["cursor"] in _CURSORS
+        and _HEAD.fullmatch(reply["head"])
+        and (not reply["more"] or (reply["records"] and reply["cursor"] > link.cursor))
+    )
 
 
 def _batch(waiting: dict[int, Record]) -> dict[int, str]:

@@ -15,7 +15,7 @@ from contextlib import closing
 from typing import Any
 from urllib.parse import urlsplit
 
-from pdsdk.errors import InvalidInput, SyncError
+from pdsdk.errors import MALFORMED, InvalidInput, SyncError
 
 API = "/api/v1"
 TIMEOUT_S = 30.0
@@ -81,7 +81,7 @@ def post(url: str, action: str, token: str, body: bytes = b"{}") -> dict[str, An
             content = response.read(_LARGEST_REPLY)
     except ssl.SSLCertVerificationError:
         raise failure("certificate") from None
-    except (OSError, http.client.HTTPException):
+    except (OSError, http.client.HTTPException, ValueError):  # the last for a chunk's bad size
         raise failure("unreachable") from None
     if response.status >= 500:
         raise failure("server_busy")
@@ -90,7 +90,7 @@ def post(url: str, action: str, token: str, body: bytes = b"{}") -> dict[str, An
         if response.status == 200 and isinstance(reply, dict):
             return reply
         raise failure(reply["code"])
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except MALFORMED:
         raise failure("unreachable" if response.length else "not_a_clinic") from None
 
 
