@@ -6,18 +6,20 @@ import argparse
 import json
 from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from pdcli import options
 from pdcli.patient_text import entry_text, forecast_text, report_text, status_text, trend_text
-from pdsdk import Entry, Forecaster, InvalidInput, times
+from pdcli.patient_values import decimal, measure, moment
+from pdsdk import Entry, Forecaster, InvalidInput, checks, times
 from pdsdk.entries import EVENTS, MEDICATION_TIMINGS, SEXES, SOURCES, STATES
 from pdsdk.scales import SCALES
 
 #: What an action shows: as JSON, and as text.
 Shown = tuple[Any, str]
 Action = Callable[[Forecaster, argparse.Namespace], Shown]
+
+_AT = "such as 2026-03-20, 2026-03-20T09:10+01:00 or yesterday (default: now)"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,9 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         sub.add_argument("journal", metavar="JOURNAL", help="the patient's file")
         options.add_json(sub)
         if dated:
-            sub.add_argument(
-                "--at", metavar="TIME", help="2026-03-20 or 2026-03-20T09:10+01:00 (default: now)"
-            )
+            sub.add_argument("--at", type=moment, metavar="TIME", help=_AT)
         return sub.add_argument
 
     def recording_options(add: Callable[..., object]) -> None:
@@ -45,18 +45,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--sex", required=True, help=", ".join(SEXES))
 
     add = action("add-examination", "add a part III motor score", _add_examination)
-    add("score", type=float, metavar="SCORE")
+    add("score", type=decimal, metavar="SCORE")
     add("--scale", required=True, help=", ".join(SCALES))
     add("--state", default="unknown", help=f"{', '.join(STATES)} (the default)")
     add("--source", default="clinician", help=f"{' (the default), '.join(SOURCES)}")
-    add("--hoehn-yahr", type=float, metavar="STAGE")
+    add("--hoehn-yahr", type=decimal, metavar="STAGE")
 
     add = action("add-recording", 'measure a sustained "aah" and add it', _add_recording)
     add("file", metavar="FILE")
     recording_options(add)
 
     add = action("add-measures", "add a recording that was measured elsewhere", _add_measures)
-    add("measures", nargs="+", type=_measure, metavar="NAME=VALUE", help="such as hnr=21.5")
+    add("measures", nargs="+", type=measure, metavar="NAME=VALUE", help="such as hnr=21.5")
     recording_options(add)
 
     add = action("add-event", "note something that may change the score", _add_event)
@@ -70,7 +70,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("id", metavar="ID", help="as `list` shows it")
 
     add = action("forecast", "forecast the motor score", _forecast)
-    add("--horizon-days", type=int, default=0, metavar="N", help="days ahead (default 0)")
+    add(
+        "--horizon-days",
+        type=options.number(0),
+        default=0,
+        metavar="N",
+        help="days ahead (default: 0)",
+    )
     add("--state", help="whose examinations to follow (default: the latest one's)")
 
     add = action("trend", "tell whether the voice has moved from its baseline", _trend)
@@ -79,7 +85,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = action("join", "join a clinic with the code that it gave", _join, dated=False)
     add("url", metavar="ADDRESS", help="such as clinic.example.org")
     add("--code", required=True)
-    add("--date-of-birth", required=True, metavar="1958-03-20")
+    add("--date-of-birth", type=moment, required=True, metavar="1958-03-20")
 
     action("sync", "send what is new, and fetch the clinic's examinations", _sync, dated=False)
     action("status", "show the clinic, and what it does not have yet", _status, dated=False)
@@ -94,7 +100,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.action == "create":
-        if (file := Path(args.journal).expanduser()).is_file() and file.stat().st_size:
+        if (file := checks.path("JOURNAL", args.journal)).is_file() and file.stat().st_size:
             # Two patients can share a birth year and a sex.
             raise InvalidInput("journal_exists", f"{args.journal} exists: name a new file.")
         patient = Forecaster(birth_year=args.birth_year, sex=args.sex, path=args.journal)
@@ -123,7 +129,8 @@ def _add_examination(patient: Forecaster, args: argparse.Namespace) -> Shown:
 
 def _add_recording(patient: Forecaster, args: argparse.Namespace) -> Shown:
     when = times.read(args.at)
-    entry = patient.add_recording(args.file, at=when, **_picked(args, "medication", "microphone"))
+    file = checks.path("FILE", args.file)
+    entry = patient.add_recording(file, at=when, **_picked(args, "medication", "microphone"))
     if entry.at != times.instant(when):
         options.note(
             f"this sound was added before, and keeps its earlier time, {entry.day}. If that "
@@ -135,7 +142,9 @@ def _add_recording(patient: Forecaster, args: argparse.Namespace) -> Shown:
 
 
 def _add_measures(patient: Forecaster, args: argparse.Namespace) -> Shown:
-    given = _picked(args, "at", "medication", "microphone")
+    given, names = _picked(args, "at", "medication", "microphone"), [n for n, _ in args.measures]
+    if twice := {name for name in names if names.count(name) > 1}:
+        args.parser.error(f"{min(twice)} is given twice: add each recording by itself")
     return _added(patient.add_measures(dict(args.measures), **given))
 
 
@@ -160,6 +169,12 @@ def _forecast(patient: Forecaster, args: argparse.Namespace) -> Shown:
 
 def _trend(patient: Forecaster, args: argparse.Namespace) -> Shown:
     trend = patient.voice_trend(at=args.at, microphone=args.microphone)
+    if args.microphone is not None and trend.microphone is None:
+        used = dict.fromkeys(series.microphone for series in patient.voice_series(at=args.at))
+        options.note(
+            f"no recording of the last 180 days is from the microphone {args.microphone!r}. "
+            f"In use: {', '.join(map(repr, used)) or 'none'}."
+        )
     return trend.to_dict(), trend_text(trend)
 
 
@@ -202,11 +217,3 @@ def _added(entry: Entry) -> Shown:
 
 def _picked(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(args, name) for name in names}
-
-
-def _measure(text: str) -> tuple[str, float]:
-    name, _, value = text.partition("=")
-    try:
-        return name, float(value)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"write {text!r} as in jitter_local=0.004") from None

@@ -1,4 +1,5 @@
 import json
+from datetime import date, timedelta
 
 import pytest
 import soundfile
@@ -79,3 +80,55 @@ def test_the_demo_takes_the_users_voice_as_the_latest_recording(pdsdk_command, v
     assert f"your voice   jitter {pdsdk.analyze(vowel).measures['jitter_local']:.2%}" in out
     assert "43 check-ins" in out
     assert pdsdk_command("demo", vowel.with_name("missing.wav"))[:2] == (1, "")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("20.03.2026", "2026-03-20"),
+        ("3/20/2026", "2026-03-20"),
+        ("2026/3/20", "2026-03-20"),
+        ("20 March 2026", "2026-03-20"),
+        ("2026-03-20 9:10 pm", "2026-03-20T21:10"),
+        ("2026-03-20t09:10:05.5-0330", "2026-03-20T09:10:05.5-03:30"),
+        ("2026-03-20 00:00", "2026-03-20T00:00"),
+        ("Yesterday", date.today() - timedelta(1)),
+    ],
+)
+def test_an_examination_as_people_type_it(patient, typed, meant):
+    words = ("21,5", "--scale", "MDS UPDRS", "--state", "OFF", "--hoehn-yahr", "2,5", "--at", typed)
+    expected = pdsdk.Examination.create(
+        motor_updrs=21.5, scale="mds-updrs", state="off", hoehn_yahr=2.5, at=meant
+    )
+    assert json.loads(patient("add-examination", *words, "--json")[1]) == expected.to_dict()
+
+
+def test_measures_as_people_type_them(patient):
+    out = patient("add-measures", "HNR=21,5", "jitter_local = 0,7 %", "--json")[1]
+    assert json.loads(out)["measures"] == {"jitter_local": 0.007, "hnr": 21.5}
+    assert "rpde 0.4" in patient("add-measures", "rpde=0.4")[1]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (("hnr=21", "--at", "03/04/2026"), "may be 2026-03-04 or 2026-04-03"),
+        (("hnr=21", "--at", "March"), "cannot read"),
+        (("hnr=21", "HNR=22"), "hnr is given twice"),
+        (("hnr=21%",), "as in jitter_local=0.004"),
+    ],
+)
+def test_what_has_no_one_meaning_is_refused(patient, words, cause):
+    status, _, error = patient("add-measures", *words)
+    assert (status, cause in error, patient("list")[1]) == (2, True, "No entries.\n")
+
+
+def test_a_quoted_tilde_is_the_home_folder(patient, vowel, monkeypatch):
+    monkeypatch.setenv("HOME", str(vowel.parent))
+    assert "jitter" in patient("add-recording", "~/aah.wav")[1]
+
+
+def test_a_mistyped_microphone_is_not_passed_off_as_learning(patient):
+    patient("add-measures", "hnr=21", "--microphone", "bedside")
+    assert "In use: 'bedside'" in patient("trend", "--microphone", "Bedsde")[2]
+    assert patient("trend", "--microphone", " bedside ")[2] == ""
