@@ -20,6 +20,7 @@ from pdsdk.scales import SCALES
 def configure(parser: argparse.ArgumentParser) -> None:
     add_cohort_argument(parser)
     options.add_json(parser)
+    options.add_jobs(parser, "one a core, if there is much audio to analyse")
     parser.add_argument(
         "--out", type=Path, metavar="FOLDER", help="also write it as a new, clean cohort folder"
     )
@@ -28,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.out:
         check_free(args.out)  # before the audio is analysed, which can take minutes
-    cohort = cohort_with_notes(args.cohort)
+    cohort = cohort_with_notes(args.cohort, args.jobs)
     if args.out:
         write_cohort(cohort, args.out)
         print(f"Wrote {args.out}", file=sys.stderr)

@@ -27,7 +27,7 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
     options.add_jobs(parser)
 
 
-def cohort_with_notes(source: str) -> Cohort:
-    cohort = read_cohort(source)
+def cohort_with_notes(source: str, jobs: int | None = None) -> Cohort:
+    cohort = read_cohort(source, jobs)
     options.note(*cohort.notes)
     return cohort

@@ -4,26 +4,70 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
+from pdlab.cell_texts import filled
 from pdsdk.errors import InvalidInput
+from pdsdk.extras import needs
 
-_PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
+Floats = NDArray[np.float64]
+
+_PLAIN = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
-_DECIMAL_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_DECIMAL_OR_THOUSANDS = re.compile(r"^[+-]?[1-9]\d{0,2}([.,])\d{3}$", re.MULTILINE)
+_SURELY_DECIMAL = {
+    mark: re.compile(
+        rf"^(?=\S*?[{mark}])(?!{_DECIMAL_OR_THOUSANDS.pattern}){_PLAIN.pattern}$", re.MULTILINE
+    )
+    for mark in ".,"
+}
+_STARTS_AS_NUMBER = re.compile(r"-?\d")
 # The minus sign and full-width forms. Unicode's own folding would also turn ten squared into 102.
 _TO_ASCII = {0x2212: 0x2D} | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 
-def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The marks that some cell uses beyond doubt as a decimal mark."""
-    return {
-        "," if "," in cell else "."
-        for cell in cells
-        if ("," in cell or "." in cell)
-        and _PLAIN.fullmatch(cell)
-        and not _DECIMAL_OR_THOUSANDS.fullmatch(cell)
-    }
+def decimal_marks(lines: str) -> set[str]:
+    """The marks that some cell, each on its own line, uses beyond doubt as a decimal mark."""
+    return {mark for mark, sure in _SURELY_DECIMAL.items() if mark in lines and sure.search(lines)}
+
+
+def plain_numbers(lines: str, marks_nearby: Callable[[], set[str]]) -> Floats | None:
+    """What `read_number` gives for each line, and NaN if it is not filled, many times as fast.
+
+    None if any cell is not plainly a number as JSON writes them, with either decimal mark.
+    """
+    with needs("tables", "Reading a table"):
+        import orjson
+    if not _only_numerals(lines) or "-\n" in f"{lines}\n":
+        lines = "\n".join([cell if filled(cell) else "" for cell in lines.split("\n")])
+    if not _only_numerals(lines):
+        return None
+    marks = {mark for mark in ".," if mark in lines}
+    settled = not marks or (len(marks) == 1 and marks == (marks_nearby() or {"."}))
+    if not settled and _DECIMAL_OR_THOUSANDS.search(lines):
+        return None
+    listed = f",{lines.replace(',', '.')},".replace("\n", ",")
+    listed = listed.replace(",,", ",null,").replace(",,", ",null,")  # matches do not overlap
+    try:
+        return np.array(orjson.loads(f"[{listed[1:-1]}]"), np.float64)
+    except orjson.JSONDecodeError:
+        return None
+
+
+def looks_cut(cells: Sequence[str]) -> bool:
+    """Whether the last of a column's numbers or dates is too short to pass for a whole one."""
+    last, others = cells[-1], [cell for cell in cells[:-1] if filled(cell)]
+    if not (last and all(map(_STARTS_AS_NUMBER.match, [last, *others]))):
+        return False
+    lengths = set(map(len, others))
+    # Short values, or a few of them, differ in length by chance; dates of one form do not.
+    telling = (len(others) >= 20 and min(lengths) >= 4) or (
+        len(lengths) == 1 and min(lengths) >= 10
+    )
+    return telling and len(last) < min(lengths)
 
 
 def read_number(cell: str, marks_nearby: Callable[[], set[str]]) -> float:
@@ -44,3 +88,7 @@ def read_number(cell: str, marks_nearby: Callable[[], set[str]]) -> float:
     raise InvalidInput(
         "not_a_number", f"{cell[:40]!r} is not a number: write one such as 21.5, without a unit."
     )
+
+
+def _only_numerals(lines: str) -> bool:
+    return not lines.encode(errors="replace").translate(None, b"0123456789.,eE+-\n")

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, timezone
 from functools import lru_cache
 
@@ -13,6 +13,12 @@ from pdsdk.extras import needs
 
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = ORDERS = ("day first", "month first", "year first")
 
+# What `fromisoformat` reads alike in every Python from 3.10.
+_ISO = re.compile(
+    r"\d{4}-\d\d-\d\d(?:[T ](?:[01]\d|2[0-3]):\d\d(?::\d\d(?:\.\d{3}(?:\d{3})?)?)?"
+    r"(?:Z|[+-]\d\d:[0-5]\d)?)?",
+    re.ASCII,
+)
 # dateutil does not read the clock: it takes zone names from the host, and UTC+1 for UTC-1.
 _CLOCK = re.compile(
     r"(?:T|,? |, ?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
@@ -31,31 +37,58 @@ _NAMED_MONTH = re.compile(
 _SERIAL = re.compile(r"\d{5}([.,]\d+)?")
 
 
-@dataclass(frozen=True)
-class Readings:
-    """What a cell may mean: its date under each order that it allows, and its time of day."""
+def iso_times(cells: Sequence[str]) -> list[datetime] | None:
+    """What `DateOrder` gives, many times as fast; None unless all cells are plain ISO 8601."""
+    if not all(map(_ISO.fullmatch, cells)):
+        return None
+    try:
+        moments = [datetime.fromisoformat(cell.replace("Z", "+00:00")) for cell in cells]
+    except ValueError:
+        return None
+    return [moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc) for moment in moments]
 
-    dates: dict[str, date]
-    clock: time
 
-    def moment(self, orders: set[str], zone: timezone) -> datetime:
-        """The one meaning under `orders`, which the whole column allows."""
-        dates = {self.dates[order] for order in orders}
-        if len(dates) > 1:
+def on_day(day: str, cell: str) -> str:
+    """The cell with `day` before it, if it holds only a time of day."""
+    return f"{day.removesuffix(' 00:00:00')} {cell}" if _CLOCK.match(f" {cell}") else cell
+
+
+class DateOrder:
+    """Learns from all of a column's cells how its dates are written, and then reads each."""
+
+    def __init__(self) -> None:
+        self._orders = set(ORDERS)
+        self._readings: dict[str, tuple[dict[str, date], time]] = {}
+
+    def narrow(self, cell: str) -> None:
+        dates, _ = self._readings[cell] = readings(cell)
+        if self._orders.isdisjoint(dates):
+            raise InvalidInput(
+                "mixed_date_orders",
+                f"{cell!r} is not {' or '.join(sorted(self._orders))}, as the dates above it are: "
+                "write all dates year first, as in 2026-03-20.",
+            )
+        self._orders.intersection_update(dates)
+
+    def moment(self, cell: str) -> datetime:
+        """The one meaning that the whole column allows. No offset means UTC."""
+        dates, clock = self._readings[cell]
+        days = {dates[order] for order in self._orders}
+        if len(days) > 1:
             raise InvalidInput(
                 "ambiguous_date",
-                f"the date may be {' or '.join(sorted(map(str, dates)))}, and nothing in the "
+                f"{cell!r} may be {' or '.join(sorted(map(str, days)))}, and nothing in the "
                 "column settles it: write dates year first, with four digits for the year.",
             )
-        return datetime.combine(dates.pop(), self.clock, self.clock.tzinfo or zone)
+        return datetime.combine(days.pop(), clock, clock.tzinfo or timezone.utc)
 
 
-def read_time(cell: str) -> Readings:
-    """A date, with or without a time of day and an offset."""
+def readings(cell: str) -> tuple[dict[str, date], time]:
+    """The cell's date under each order that it allows, and its time of day."""
     clock = _CLOCK.search(cell)
     with suppress(ValueError, OverflowError):
         if dates := _dates(cell[: clock.start()] if clock else cell):
-            return Readings(dates, _clock(clock) if clock else time.min)
+            return dates, _clock(clock) if clock else time.min
     # Programs count such numbers from 1900, 1904, 1960 or 1970.
     if _SERIAL.fullmatch(cell):
         advice = "it looks like a spreadsheet's day number, so format the column as dates"

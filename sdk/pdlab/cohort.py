@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
-from pdsdk.entries import Entry, Examination, Profile, Recording
+from pdlab.cohort_columns import Recordings
+from pdsdk.entries import Examination, Profile, Recording
+from pdsdk.history import VoiceRow
 
 
 @dataclass(frozen=True)
@@ -15,7 +18,7 @@ class Patient:
     id: str
     profile: Profile
     examinations: tuple[Examination, ...]
-    recordings: tuple[Recording, ...]
+    recordings: Sequence[Recording]
     #: UCI's interpolated motor score of each recording. It holds the next examination's result,
     #: so it may be a training target and never an input.
     labels: tuple[float, ...] | None = None
@@ -30,14 +33,25 @@ class Patient:
         labels: Sequence[float] | None = None,
     ) -> Patient:
         """From entries in any order. One that is repeated counts once, at its earliest time."""
-        kept = _time_order(recordings)
+        columns = Recordings.of(recordings)
+        kept = _time_order(columns.moments, columns.identities())
+        visits = _time_order([e.at for e in examinations], (e.id for e in examinations))
         return cls(
             id,
             profile,
-            tuple(examinations[i] for i in _time_order(examinations)),
-            tuple(recordings[i] for i in kept),
+            tuple(examinations[i] for i in visits),
+            columns.take(kept),
             None if labels is None else tuple(labels[i] for i in kept),
         )
+
+    @property
+    def columns(self) -> Recordings:
+        """The recordings' values, for work on many of them."""
+        return Recordings.of(self.recordings)
+
+    def voice_rows(self) -> list[VoiceRow]:
+        """The recordings as a forecast takes them."""
+        return self.columns.voice_rows()
 
 
 @dataclass(frozen=True)
@@ -66,8 +80,9 @@ def repeat_notes(
     ]
 
 
-def _time_order(entries: Sequence[Entry]) -> list[int]:
-    first: dict[str, int] = {}
-    for index in sorted(range(len(entries)), key=lambda i: entries[i].at):
-        first.setdefault(entries[index].id, index)
+def _time_order(moments: Sequence[datetime], identities: Iterable[Hashable]) -> list[int]:
+    keys = list(identities)
+    first: dict[Hashable, int] = {}
+    for index in sorted(range(len(moments)), key=moments.__getitem__):
+        first.setdefault(keys[index], index)
     return list(first.values())

@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pdacoustics.names import CORE_MEASURES
+import numpy as np
+
+from pdacoustics.names import CORE_MEASURES, MEASURES
 from pdlab.cohort import Cohort, Patient
 from pdsdk.entries import Examination
 from pdsdk.scales import SCALES
@@ -50,13 +52,15 @@ class Description:
 def describe(cohort: Cohort) -> Description:
     patients = cohort.patients
     examinations = [entry for patient in patients for entry in patient.examinations]
-    recordings = [entry for patient in patients for entry in patient.recordings]
+    recordings = [patient.columns for patient in patients]
     gaps = [gap for patient in patients for gap in _gaps(patient)]
-    taken = Counter(name for entry in recordings for name in entry.measures)
+    missing = np.zeros(len(MEASURES), int)
+    for columns in recordings:
+        missing += np.isnan(columns.measures).sum(axis=0)
     return Description(
         patients=len(patients),
         examinations=len(examinations),
-        recordings=len(recordings),
+        recordings=sum(map(len, recordings)),
         synthetic=cohort.synthetic,
         sexes=_tally(patient.profile.sex for patient in patients),
         age=_spread(
@@ -70,12 +74,12 @@ def describe(cohort: Cohort) -> Description:
         states=_tally(entry.state for entry in examinations),
         follow_ups=len(gaps),
         days_between_examinations=_spread(gaps),
-        recordings_per_patient=_spread(len(patient.recordings) for patient in patients),
-        microphones=len({entry.microphone for entry in recordings}),
+        recordings_per_patient=_spread(map(len, recordings)),
+        microphones=len({s.microphone for columns in recordings for s in set(columns.settings)}),
         missing_measures={
-            name: len(recordings) - taken[name]
-            for name in CORE_MEASURES
-            if taken[name] < len(recordings)
+            name: count
+            for name, count in zip(CORE_MEASURES, missing.tolist(), strict=False)
+            if count
         },
     )
 

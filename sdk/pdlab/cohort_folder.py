@@ -2,155 +2,155 @@
 
 from __future__ import annotations
 
-import json
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from pdlab import batch_table
 from pdlab.cohort import Cohort, Patient, repeat_notes
+from pdlab.cohort_columns import Recordings
+from pdlab.cohort_layout import (
+    TABLES,
+    missing_table,
+    read_about,
+    recording_paths,
+    table_path,
+    table_paths,
+)
+from pdlab.cohort_names import moment_in, possible_patients
 from pdlab.cohort_recordings import read_recordings
-from pdlab.entry_columns import ALIASES, SEX_WORDS, id_order, read_examinations, resaved_id
-from pdlab.table_files import SUFFIXES
+from pdlab.entry_columns import (
+    ALIASES,
+    SEX_WORDS,
+    id_order,
+    read_examinations,
+    resaved_id,
+    rows_by,
+)
+from pdlab.table_header import NO_SUCH_HEADER
 from pdlab.tables import Table, read_table
-from pdsdk.entries import Examination, Profile, Recording
+from pdsdk.entries import Profile
 from pdsdk.errors import InvalidInput
 
-#: Each table's name, and the columns that it must have.
-TABLES = {
-    "patients": ("patient", "birth_year", "sex"),
-    "examinations": ("patient", "date", "motor_updrs", "scale"),
-    "recordings": ("patient", "time"),
-}
-#: An optional file that says what the cohort is.
-ABOUT = "cohort.json"
-FORMAT_VERSION = 1
-#: In that file: over how many files the recordings are spread, if one table cannot hold them.
-PARTS = "recording_parts"
 
-
-def read_folder(folder: str | Path) -> Cohort:
+def read_folder(folder: str | Path, jobs: int | None = None) -> Cohort:
     """The folder's cohort. A table is checked whole before any of its audio is analysed."""
     folder = Path(folder)
-    paths = {name: _one_table(folder, name) for name in ("patients", "examinations")}
-    in_parts = any(folder.glob(part_name("*")))
-    whole = [] if in_parts else [_one_table(folder, "recordings")]
-    about, parts = _about(folder)
-    people, visits = (read_table(path, TABLES[name], ALIASES) for name, path in paths.items())
-    profiles = _profiles(people)
-    examinations: defaultdict[str, list[Examination]] = defaultdict(list)
-    for owner, examination in zip(
-        _owners(visits, profiles), read_examinations(visits), strict=True
-    ):
-        examinations[owner].append(examination)
-    recordings: defaultdict[str, list[Recording]] = defaultdict(list)
-    notes = _notes(people) + _notes(visits)
-    for path in _parts(folder, parts) if parts or in_parts else whole:
-        vowels = read_table(path, TABLES["recordings"], ALIASES)
-        owners = _owners(vowels, profiles)
-        for index, recording in read_recordings(vowels, folder).items():
-            recordings[owners[index]].append(recording)
-        notes += _notes(vowels)
+    about, parts = read_about(folder)
+    people, visits = _people_and_visits(folder)
+    paths = recording_paths(folder, parts)
+    profiles = _profiles(people, one_spelling=people is visits)
+    roster = _Roster(profiles, people.name)
+    visits_of = rows_by(roster.owners(visits))
+    examinations = read_examinations(visits)
+    notes = _notes(visits) if people is visits else _notes(people) + _notes(visits)
+    recordings: defaultdict[str, list[Recordings]] = defaultdict(list)
+    for path in paths:
+        notes += _add_recordings(recordings, path, roster, jobs)
 
+    usable = sum(len(part) for parts_of_one in recordings.values() for part in parts_of_one)
     patients = tuple(
-        Patient.create(id, profiles[id], examinations[id], recordings[id])
+        Patient.create(
+            id,
+            profiles[id],
+            [examinations[index] for index in visits_of.get(id, ())],
+            Recordings.joined(recordings.pop(id, [])),
+        )
         for id in sorted(profiles, key=id_order)
     )
-    usable = sum(map(len, recordings.values()))
     notes += repeat_notes(patients, examinations=len(visits), recordings=usable)
     return replace(about, patients=patients, notes=tuple(notes))
 
 
-def part_name(number: int | str) -> str:
-    return f"recordings.part{number}.csv"
+class _Roster:
+    """Tells whose each row is. Saving one table alone may have turned its 007 into 7."""
 
+    def __init__(self, patients: Collection[str], source: str) -> None:
+        self._patients, self._source = patients, source
+        self._alike = defaultdict(list)
+        for patient in patients:
+            self._alike[resaved_id(patient)].append(patient)
 
-def table_paths(folder: Path, name: str) -> list[Path]:
-    """The files that would be taken for the table `name`."""
-    return sorted(
-        path
-        for path in folder.iterdir()
-        if path.stem.casefold() == name and path.suffix.casefold() in SUFFIXES
-    )
+    def owners(self, table: Table) -> list[str]:
+        if "patient" in table:
+            return table.each("patient", table.texts("patient", required=True), self._named)
+        return table.each("file", table.texts("file", required=True), self._in_path)
 
+    def _matches(self, given: str) -> list[str]:
+        return [given] if given in self._patients else self._alike.get(resaved_id(given), [])
 
-def _one_table(folder: Path, name: str) -> Path:
-    paths = table_paths(folder, name)
-    if not paths:
-        raise InvalidInput(
-            "missing_table",
-            f"{folder} has no {name}.csv or {name}.xlsx: "
-            f"add one with the columns {', '.join(TABLES[name])}.",
-        )
-    if len(paths) > 1:
-        raise InvalidInput(
-            "several_tables",
-            f"{folder} has both {paths[0].name} and {paths[1].name}: keep only the current one.",
-        )
-    return paths[0]
-
-
-def _parts(folder: Path, count: int) -> list[Path]:
-    """A lost part, or a table beside them, must not pass unnoticed."""
-    if not count:
-        raise InvalidInput(
-            "missing_table",
-            f"{folder} has recordings in parts, and no {ABOUT} with their number in {PARTS}: "
-            "copy the one that was written with them.",
-        )
-    if beside := table_paths(folder, "recordings"):
-        raise InvalidInput(
-            "several_tables",
-            f"{folder} has {beside[0].name}, but {ABOUT} says that the recordings are in parts: "
-            f"remove that file, or else the parts and {PARTS}.",
-        )
-    paths = []
-    for number in range(1, count + 1):
-        if not (path := folder / part_name(number)).is_file():
+    def _named(self, given: str) -> str:
+        if len(matches := self._matches(given)) != 1:
             raise InvalidInput(
-                "missing_table", f"{folder} has no {path.name}: copy all {count} parts into it."
+                "unknown_patient",
+                f"{given!r} is not in {self._source}: spell it as there, add the patient "
+                "or, if the row is not data, delete it.",
             )
-        paths.append(path)
-    return paths
+        return matches[0]
+
+    def _in_path(self, file: str) -> str:
+        matches = {patient for name in possible_patients(file) for patient in self._matches(name)}
+        if len(matches) != 1:
+            named = f"the patients {' and '.join(sorted(matches))}" if matches else "no patient"
+            raise InvalidInput(
+                "unknown_patient",
+                f"{file!r} names {named} of {self._source}: start its name with the patient's id, "
+                "keep it in a folder of that name, or add a column patient.",
+            )
+        return matches.pop()
 
 
-def _notes(table: Table) -> list[str]:
-    table.note_unread_columns()
+def _people_and_visits(folder: Path) -> tuple[Table, Table]:
+    """One table may serve as both."""
+    visits = read_table(table_path(folder, "examinations"), TABLES["examinations"], ALIASES)
+    if table_paths(folder, "patients"):
+        return read_table(table_path(folder, "patients"), TABLES["patients"], ALIASES), visits
+    if not all(column in visits for column in TABLES["patients"]):
+        raise missing_table(folder, "patients")
+    return visits, visits
+
+
+def _add_recordings(
+    recordings: defaultdict[str, list[Recordings]], path: Path, roster: _Roster, jobs: int | None
+) -> list[str]:
+    """Returns the table's notes."""
+    table = _recordings_table(path)
+    owners = roster.owners(table)
+    kept, found = read_recordings(table, path.parent, jobs)
+    for owner, rows in rows_by([owners[index] for index in kept]).items():
+        recordings[owner].append(found.take(rows))
+    if owners and (unlisted := [name for name in TABLES["recordings"] if name not in table]):
+        file = table.texts("file")[0]
+        whose = f" {owners[0]}'s" if "patient" in unlisted else ""
+        when = f" of {moment_in(file):%Y-%m-%d %H:%M}" if "time" in unlisted else ""
+        table.notes.append(
+            f"{table.name}: {' and '.join(unlisted)} read from each file's path: "
+            f"{file} is{whose or ' a'} recording{when}."
+        )
+    return _notes(table, batch_table.header("pdsdk") if "usable" in table else ())
+
+
+def _recordings_table(path: Path) -> Table:
+    """The files' paths may stand in for the other columns."""
+    try:
+        return read_table(path, TABLES["recordings"], ALIASES)
+    except InvalidInput as error:
+        if error.code not in NO_SUCH_HEADER:
+            raise
+        try:
+            return read_table(path, ["file"], ALIASES)
+        except InvalidInput as other:
+            raise (error if other.code in NO_SUCH_HEADER else other) from None
+
+
+def _notes(table: Table, expected: Iterable[str] = ()) -> list[str]:
+    table.note_unread_columns(expected)
     return table.notes
 
 
-def _about(folder: Path) -> tuple[Cohort, int]:
-    """The cohort without its patients, and its number of parts or 0."""
-    about = {"version": FORMAT_VERSION, "name": folder.resolve().name, "credit": ""}
-    try:
-        if (folder / ABOUT).exists():
-            about |= json.loads((folder / ABOUT).read_bytes())
-    except (ValueError, TypeError) as error:
-        raise _unreadable_about(f"it is not a JSON object ({error})") from None
-    if about["version"] != FORMAT_VERSION:
-        raise InvalidInput(
-            "newer_cohort",
-            f"{ABOUT} has version {about['version']}, and this release reads "
-            f"version {FORMAT_VERSION}: upgrade pdsdk.",
-        )
-    name, credit, synthetic = about["name"], about["credit"], about.get("synthetic", False)
-    parts = about.get(PARTS, 0)
-    if not (isinstance(name, str) and isinstance(credit, str) and isinstance(synthetic, bool)):
-        raise _unreadable_about("a value is of the wrong type")
-    if not isinstance(parts, int) or parts < 0:
-        raise _unreadable_about(f"{PARTS} is not a count")
-    return Cohort((), name, credit, synthetic), parts
-
-
-def _unreadable_about(cause: str) -> InvalidInput:
-    return InvalidInput(
-        "unreadable_cohort_json",
-        f'Cannot read {ABOUT}: {cause}. Write it as {{"name": "...", "credit": "...", '
-        '"synthetic": false}.',
-    )
-
-
-def _profiles(table: Table) -> dict[str, Profile]:
+def _profiles(table: Table, *, one_spelling: bool) -> dict[str, Profile]:
+    """With `one_spelling`, P1 and p1 are one patient, as they are on two visits."""
     if not len(table):
         raise InvalidInput("empty_cohort", f"{table.name} lists no patients: add a row for each.")
     rows = zip(
@@ -160,7 +160,9 @@ def _profiles(table: Table) -> dict[str, Profile]:
         strict=True,
     )
     profiles: dict[str, Profile] = {}
-    for index, (patient, birth_year, sex) in enumerate(rows):
+    spelt: dict[str, str] = {}
+    for index, (given, birth_year, sex) in enumerate(rows):
+        patient = spelt.setdefault(resaved_id(given), given) if one_spelling else given
         with table.blaming(index):
             profile = Profile.create(birth_year, SEX_WORDS.get(sex, sex))
         if profiles.setdefault(patient, profile) != profile:
@@ -168,26 +170,6 @@ def _profiles(table: Table) -> dict[str, Profile]:
                 index,
                 "patient",
                 "conflicting_profile",
-                f"{patient!r} is listed above with another birth year or sex: keep one row.",
+                f"{patient!r} is listed above with another birth year or sex: correct one.",
             )
     return profiles
-
-
-def _owners(table: Table, patients: Collection[str]) -> list[str]:
-    """Whose each row is. Saving one table alone may have turned its 007 into 7."""
-    alike = defaultdict(list)
-    for patient in patients:
-        alike[resaved_id(patient)].append(patient)
-    owners = []
-    for index, given in enumerate(table.texts("patient", required=True)):
-        matches = [given] if given in patients else alike[resaved_id(given)]
-        if len(matches) != 1:
-            raise table.error(
-                index,
-                "patient",
-                "unknown_patient",
-                f"{given!r} is not in the patients table: spell it as there, add the patient "
-                "or, if the row is not data, delete it.",
-            )
-        owners.append(matches[0])
-    return owners

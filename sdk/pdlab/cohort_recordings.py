@@ -3,121 +3,167 @@
 from __future__ import annotations
 
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from itertools import starmap
+from functools import cache
 from pathlib import Path
 
+import numpy as np
+
+from pdlab.cohort_columns import Recordings, Setting
+from pdlab.cohort_names import moment_in
 from pdlab.entry_columns import has_measures, read_measures
+from pdlab.parallel import map_tasks
 from pdlab.progress import progress
+from pdlab.table_rows import row_list
 from pdlab.tables import Table
 from pdsdk import checks
 from pdsdk.audio import load
-from pdsdk.entries import MEDICATION_TIMINGS, Recording
+from pdsdk.entries import MEDICATION_TIMINGS, Recording, microphone_name
 from pdsdk.errors import InvalidInput, UnusableRecording
 
-_ROWS_NAMED = 10
-#: Fewer files are done before worker processes would have started.
-_FILES_WORTH_WORKERS = 50
 _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
-#: File, time, microphone, medication.
-_AudioRow = tuple[Path, datetime, str, str]
+_DEFAULT = Setting()
 
 
-def read_recordings(table: Table, folder: Path) -> dict[int, Recording]:
-    """By row index, each recording that can be used. The table's notes tell of the others."""
+def read_recordings(table: Table, folder: Path, jobs: int | None) -> tuple[list[int], Recordings]:
+    """The rows that can be used, and their recordings. The table's notes tell of the others."""
     if "file" not in table and not has_measures(table):
         raise InvalidInput(
             "missing_column",
             f"{table.name} has neither a column file nor measures such as jitter_local: add one.",
         )
-    moments, files = table.times("time"), table.texts("file")
-    microphones, medications = table.texts("microphone"), table.words("medication")
-    engines, versions = table.texts("engine"), table.optional_numbers("definitions_version")
-    noisy = table.words("noisy_room")
-    recordings: dict[int, Recording] = {}
-    audio: dict[int, _AudioRow] = {}
+    files = table.texts("file")
+    if "time" in table:
+        moments = table.times("time", days="date")
+    else:
+        moments = table.each("file", files, moment_in)
+    rows = Recordings.create(moments, read_measures(table), _settings(table))
+    measured = ~np.isnan(rows.measures).all(axis=1)
     left_out = defaultdict(list)
-    for index, measures in enumerate(progress(read_measures(table), "Checking", "recordings")):
-        with table.blaming(index):
-            medications[index] = checks.choice(
-                "medication", medications[index] or "unknown", MEDICATION_TIMINGS
-            )
-            if measures:
-                recording = Recording.create(
-                    measures,
-                    at=moments[index],
-                    microphone=microphones[index],
-                    medication=medications[index],
-                )
-                if checks.choice("noisy_room", noisy[index] or "no", _YES + _NO) in _YES:
-                    quality = {"segment": [], "problems": ["noisy_room"], "missing": {}}
-                    recording = replace(recording, quality=quality)
-                recordings[index] = _measured_by(recording, engines[index], versions[index])
-            elif files[index]:
-                path = _audio_path(folder, files[index])
-                audio[index] = path, moments[index], microphones[index], medications[index]
-            else:
-                left_out["no measures and no file"].append(index)
+    for index, cause in _turned_down(table).items():
+        left_out[f"unusable audio ({cause})"].append(index)
+        measured[index], files[index] = False, ""
 
-    for index, result in zip(progress(audio, "Analysing", "files"), _analyse(audio), strict=True):
+    audio, find = {}, _finder(folder)
+    turned_down = {index for indices in left_out.values() for index in indices}
+    for index in np.flatnonzero(~measured).tolist():
+        if files[index]:
+            with table.blaming(index, "file"):
+                audio[index] = find(files[index]), moments[index], rows.settings[index]
+        elif index not in turned_down:
+            left_out["no measures and no file"].append(index)
+    analysed = {}
+    results = map_tasks(_from_audio, list(audio.values()), jobs)
+    for index, result in zip(progress(audio, "Analysing", "files"), results, strict=True):
         if isinstance(result, Recording):
-            recordings[index] = result
+            analysed[index] = result
         else:
             left_out[f"unusable audio ({result})"].append(index)
 
     for cause, indices in left_out.items():
-        rows = ", ".join(str(table.row_numbers[index]) for index in indices[:_ROWS_NAMED])
-        more = f" and {len(indices) - _ROWS_NAMED} more" if len(indices) > _ROWS_NAMED else ""
-        table.notes.append(f"{table.name}: left out for {cause}: row {rows}{more}.")
-    return dict(sorted(recordings.items()))
+        numbers = [table.row_numbers[index] for index in indices]
+        table.notes.append(f"{table.name}: left out for {cause}: {row_list(numbers)}.")
+    kept = np.flatnonzero(measured).tolist()
+    if len(kept) < len(rows):
+        rows = Recordings.joined([rows.take(kept), Recordings.of([*analysed.values()])])
+    return [*kept, *analysed], rows
 
 
-def _analyse(rows: dict[int, _AudioRow]) -> Iterable[Recording | str]:
-    if len(rows) < _FILES_WORTH_WORKERS:
-        return starmap(_from_audio, rows.values())
-    import joblib
+def _settings(table: Table) -> list[Setting]:
+    def checked(column: str, check: Callable[[str], str]) -> list[str]:
+        return table.each(column, table.words(column), check)
 
-    parallel = joblib.Parallel(-1, return_as="generator")
-    results: Iterable[Recording | str] = parallel(
-        starmap(joblib.delayed(_from_audio), rows.values())
+    medications = checked(
+        "medication",
+        lambda word: checks.choice("medication", word or "unknown", MEDICATION_TIMINGS),
     )
-    return results
+    answers = checked(
+        "noisy_room", lambda word: checks.choice("noisy_room", word or "no", _YES + _NO)
+    )
+    problems = table.words("problems" if _is_analysis(table) else "")
+    noisy = [a in _YES or "noisy_room" in p for a, p in zip(answers, problems, strict=True)]
+    # What made exported measures is kept, so that baselines still compare like with like.
+    engines = [name or _DEFAULT.engine for name in _names(table, "engine")]
+    given = table.optional_numbers("definitions_version")
+    versions = table.each("definitions_version", given, _version)
+    microphones = table.each("microphone", _names(table, "microphone"), microphone_name)
+    rows = list(zip(microphones, medications, engines, versions, noisy, strict=True))
+    return table.each(None, rows, Setting._make)
 
 
-def _from_audio(path: Path, at: datetime, microphone: str, medication: str) -> Recording | str:
+def _names(table: Table, column: str) -> list[str]:
+    """One that is typed once as Phone and once as phone must not split a patient's baseline."""
+    words = table.words(column)
+    spelt = {"": ""}
+    for (word, text), _ in Counter(zip(words, table.texts(column), strict=True)).most_common():
+        spelt.setdefault(word, text)
+    return list(map(spelt.__getitem__, words))
+
+
+def _version(version: float | None) -> int:
+    if version is not None and not (version.is_integer() and version > 0):
+        raise InvalidInput(
+            "invalid_definitions_version",
+            f"definitions_version cannot be {version:g}: give a whole number or leave it empty.",
+        )
+    return int(version or _DEFAULT.definitions_version)
+
+
+def _is_analysis(table: Table) -> bool:
+    return all(column in table for column in ("file", "usable", "problems", "error"))
+
+
+def _turned_down(table: Table) -> dict[int, str]:
+    """By row, why `pdsdk analyze` gave no measures for a file, if this is its table."""
+    if not _is_analysis(table):
+        return {}
+    rows = zip(*map(table.words, ("usable", "problems", "error")), strict=True)
+    return {
+        index: "not read" if error else problems.partition(" ")[0] or "not usable"
+        for index, (usable, problems, error) in enumerate(rows)
+        if error or usable in _NO
+    }
+
+
+def _from_audio(path: Path, at: datetime, setting: Setting) -> Recording | str:
     """The entry that a journal would make of the file, or the code of why it would not."""
     try:
         recording = Recording.from_audio(
-            load(path), at=at, microphone=microphone, medication=medication
+            load(path), at=at, microphone=setting.microphone, medication=setting.medication
         )
     except (InvalidInput, UnusableRecording) as error:
         return error.code
     return replace(recording, analysis=None)
 
 
-def _measured_by(recording: Recording, engine: str, version: float | None) -> Recording:
-    """Keep what made exported measures, so that baselines still compare like with like."""
-    if version is not None and not (version.is_integer() and version > 0):
+def _finder(folder: Path) -> Callable[[str], Path]:
+    """Windows writes backslashes and minds no letter case; a Mac may decompose accents."""
+
+    def key(name: str) -> str:
+        return unicodedata.normalize("NFC", name).casefold()
+
+    @cache
+    def listing(parent: Path) -> dict[str, Sequence[Path]]:
+        alike = defaultdict(list)
+        for path in parent.iterdir() if parent.is_dir() else ():
+            alike[key(path.name)].append(path)
+        return dict(alike)
+
+    def find(name: str) -> Path:
+        path = folder.absolute()  # a worker may have another working folder
+        with suppress(OSError):  # such as a name that is too long
+            for part in Path(name.replace("\\", "/")).parts:
+                alike = () if (path / part).exists() else listing(path).get(key(part), ())
+                path = alike[0] if len(alike) == 1 else path / part
+            if path.is_file():
+                return path
         raise InvalidInput(
-            "invalid_definitions_version",
-            f"definitions_version cannot be {version:g}: give a whole number or leave it empty.",
+            "file_not_found",
+            f"file {name!r} does not exist: give its path from the cohort's folder.",
         )
-    return replace(
-        recording,
-        engine=engine or recording.engine,
-        definitions_version=int(version or recording.definitions_version),
-    )
 
-
-def _audio_path(folder: Path, name: str) -> Path:
-    # Windows writes backslashes, and files copied from a Mac may have their accents decomposed.
-    for form in ("NFC", "NFD"):
-        path = folder / unicodedata.normalize(form, name).replace("\\", "/")
-        if path.is_file():
-            return path.absolute()  # a worker may have another working folder
-    raise InvalidInput(
-        "file_not_found", f"file {name!r} does not exist: give its path from the cohort's folder."
-    )
+    return find

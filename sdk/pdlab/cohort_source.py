@@ -6,8 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pdlab.cohort import Cohort
-from pdlab.cohort_folder import TABLES, read_folder
+from pdlab.cohort_folder import read_folder
+from pdlab.cohort_layout import OTHER_NAMES, TABLES
 from pdlab.simulation import simulate_cohort
+from pdlab.table_header import NO_SUCH_HEADER
 from pdlab.uci import fetch_uci, read_uci
 from pdsdk.errors import InvalidInput
 
@@ -22,16 +24,22 @@ SOURCE_HELP = (
 )
 
 
-def read_cohort(source: str | Path) -> Cohort:
-    """A cohort folder, a UCI table or, where no such path exists, the cohort that a word names."""
+def read_cohort(source: str | Path, jobs: int | None = None) -> Cohort:
+    """A cohort folder, a UCI table or, where no such path exists, the cohort that a word names.
+
+    `jobs` is how many processes analyse a folder's audio; without it, up to one a core.
+    """
     path = Path(source)
     if source and path.is_dir():  # an unset shell variable is not the current folder
-        return read_folder(path)
+        return read_folder(path, jobs)
     if path.is_file():
         try:
             return read_uci(path)
         except InvalidInput as error:
-            if error.code in ("no_header", "missing_column") and path.stem.casefold() in TABLES:
+            if error.code in NO_SUCH_HEADER and path.stem.casefold() in (
+                *TABLES,
+                *OTHER_NAMES.values(),
+            ):
                 raise InvalidInput(
                     "not_a_cohort", f"{path.name} is one table of a cohort: give its folder."
                 ) from None

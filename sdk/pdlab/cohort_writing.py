@@ -10,18 +10,20 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
+import numpy as np
+
 from pdacoustics.names import CORE_MEASURES, MEASURES
 from pdlab import table_files, tables
 from pdlab.cohort import Cohort, Patient
-from pdlab.cohort_folder import ABOUT, FORMAT_VERSION, PARTS, TABLES, part_name, table_paths
+from pdlab.cohort_layout import ABOUT, FORMAT_VERSION, PARTS, TABLES, part_name, table_paths
 from pdlab.progress import progress
 from pdsdk.errors import InvalidInput
+from pdsdk.extras import needs
 from pdsdk.private_files import new_private_file
 from pdsdk.safe_csv import csv_bytes
 
 #: Each file's name, and its content in pieces, which must be taken before the next file.
 Files = Iterator[tuple[str, Iterable[bytes]]]
-Rows = Sequence[Sequence[object]]
 
 _EXAMINATION_FIELDS = ("motor_updrs", "scale", "state", "source", "hoehn_yahr")
 _RECORDING_FIELDS = ("microphone", "medication", "engine", "definitions_version")
@@ -32,8 +34,10 @@ def write_cohort(cohort: Cohort, folder: str | Path) -> None:
 
     The folder holds measures, not audio. UCI's interpolated labels have no place in it.
     """
-    taken = {name for p in cohort.patients for entry in p.recordings for name in entry.measures}
-    names = [name for name in MEASURES if name in taken or name in CORE_MEASURES]
+    missing = np.ones(len(MEASURES), bool)
+    for patient in cohort.patients:
+        missing &= np.isnan(patient.columns.measures).all(axis=0)
+    names = [name for i, name in enumerate(MEASURES) if name in CORE_MEASURES or not missing[i]]
     patients = progress(cohort.patients, "Writing", "patients")
     write_files(cohort_files(cohort, patients, names), Path(folder))
 
@@ -59,7 +63,7 @@ def cohort_files(
         vowels = _Spool(third, (*TABLES["recordings"], *measures, *_RECORDING_FIELDS, "noisy_room"))
         parts = 0
         for patient in patients:
-            people.add([(patient.id, patient.profile.birth_year, patient.profile.sex)])
+            people.add([_line(patient.id, patient.profile.birth_year, patient.profile.sex)])
             visits.add(_examination_rows(patient))
             rows = _recording_rows(patient, measures)
             if not vowels.add(rows, if_readable=True):
@@ -100,9 +104,9 @@ class _Spool:
         self._rows, self._marked = 0, False
         self._start()
 
-    def add(self, rows: Rows, *, if_readable: bool = False) -> bool:
+    def add(self, rows: Sequence[bytes], *, if_readable: bool = False) -> bool:
         """With `if_readable`, not if that would take it past what `read_table` accepts."""
-        text = csv_bytes(rows)
+        text = b"".join(rows)
         count = self._rows + len(rows)
         too_large = (
             self._file.tell() + len(text) + len(BOM_UTF8) > table_files.MOST_BYTES
@@ -111,8 +115,8 @@ class _Spool:
         )
         if if_readable and too_large and self._rows:
             return False
-        self._rows, self._marked = count, self._marked or text.startswith(BOM_UTF8)
-        self._file.write(text.removeprefix(BOM_UTF8))
+        self._rows, self._marked = count, self._marked or not text.isascii()
+        self._file.write(text)
         return True
 
     def drain(self) -> Iterator[bytes]:
@@ -125,13 +129,13 @@ class _Spool:
     def _start(self) -> None:
         self._file.seek(0)
         self._file.truncate()
-        self._file.write(csv_bytes([self._header]))
+        self._file.write(_line(*self._header))
         self._rows, self._marked = 0, False
 
 
-def _examination_rows(patient: Patient) -> Rows:
+def _examination_rows(patient: Patient) -> list[bytes]:
     return [
-        (
+        _line(
             patient.id,
             entry.at.isoformat().removesuffix("T00:00:00+00:00"),  # a bare date is midnight UTC
             *(getattr(entry, name) for name in _EXAMINATION_FIELDS),
@@ -141,15 +145,32 @@ def _examination_rows(patient: Patient) -> Rows:
     ]
 
 
-def _recording_rows(patient: Patient, measures: Sequence[str]) -> Rows:
-    return [
-        (
-            patient.id,
-            entry.at.isoformat(),
-            *map(entry.measures.get, measures),
-            *(getattr(entry, name) for name in _RECORDING_FIELDS),
-            "yes" if "noisy_room" in entry.problems else None,
+def _recording_rows(patient: Patient, measures: Sequence[str]) -> list[bytes]:
+    """Times and numbers need no quoting, so only the few texts go through the CSV writer."""
+    with needs("tables", "Writing a cohort"):
+        import orjson
+    columns = patient.columns
+    if not columns:
+        return []
+    values = columns.measures.take([MEASURES.index(name) for name in measures], axis=1)
+    # The shortest digits that read back the same, as repr gives them, ten times as fast.
+    listed = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)
+    numbers = listed[2:-2].replace(b"null", b"").split(b"],[")
+    start = _line(patient.id).removesuffix(b"\r\n")
+    ends = {
+        setting: _line(
+            *(getattr(setting, name) for name in _RECORDING_FIELDS),
+            "yes" if setting.noisy_room else None,
         )
-        for entry in patient.recordings
-        if not entry.withdrawn
+        for setting in set(columns.settings)
+    }
+    rows = zip(columns.moments, numbers, columns.settings, columns.entries, strict=True)
+    return [
+        b",".join((start, at.isoformat().encode(), cells, ends[setting]))
+        for at, cells, setting, entry in rows
+        if not (entry and entry.withdrawn)
     ]
+
+
+def _line(*cells: object) -> bytes:
+    return csv_bytes([cells]).removeprefix(BOM_UTF8)

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
 
 from pdacoustics.names import CORE_MEASURES, MEASURES, UCI_COLUMNS
-from pdlab.progress import progress
+from pdlab.cell_numbers import Floats
+from pdlab.cohort_columns import taken
 from pdlab.tables import Table, fold
+from pdsdk import checks
 from pdsdk.checks import PLAUSIBLE
 from pdsdk.entries import Examination
+from pdsdk.errors import InvalidInput
 from pdsdk.scales import SCALES
 
 #: Other headings under which each column is found.
@@ -33,14 +40,35 @@ def has_measures(table: Table) -> bool:
     return any(name in table for name in CORE_MEASURES)
 
 
-def read_measures(table: Table) -> list[dict[str, float]]:
-    """Each row's measures, under our headings or UCI's. An empty cell is a measure not taken."""
-    rows: list[dict[str, float]] = [{} for _ in range(len(table))]
-    for name in progress([name for name in MEASURES if name in table], "Reading", "measures"):
-        for row, value in zip(rows, table.optional_numbers(name), strict=True):
-            if value is not None:
-                row[name] = value
-    return rows
+def read_measures(table: Table) -> Floats:
+    """A checked column for each of `MEASURES`, by our headings or UCI's; NaN if not taken."""
+    values = np.empty((len(table), len(MEASURES)))
+    for place, name in enumerate(MEASURES):
+        values[:, place] = table.floats(name)
+    try:
+        for index in _extreme_rows(values):
+            checks.measures(taken(values[index]))
+    except InvalidInput:
+        for index, row in enumerate(values):  # to name the first
+            if measures := taken(row):
+                with table.blaming(index):
+                    checks.measures(measures)
+    return values
+
+
+def _extreme_rows(values: Floats) -> set[int]:
+    """If these pass `checks.measures`, which sets limits on values and on one ratio, all do."""
+    local, absolute = (values[:, MEASURES.index(name)] for name in ("jitter_local", "jitter_abs"))
+    with np.errstate(all="ignore"):
+        pitch = np.where(absolute > 0, local / absolute, np.nan)
+    present = ~np.isnan(values)
+    core_count = np.where(present.any(axis=1), present[:, : len(CORE_MEASURES)].sum(axis=1), np.nan)
+    return {
+        int(find(column))
+        for column in (*values.T, pitch, core_count)
+        if not np.isnan(column).all()
+        for find in (np.nanargmin, np.nanargmax)
+    }
 
 
 def read_examinations(table: Table) -> list[Examination]:
@@ -74,6 +102,14 @@ def resaved_id(patient: str) -> str:
     """What is left of an id whatever a spreadsheet or a typist did: 007 and 7.0 are both 7."""
     whole = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", patient)
     return whole[1] if whole else patient.casefold()
+
+
+def rows_by(keys: Iterable[str]) -> dict[str, list[int]]:
+    """The indices at which each key stands."""
+    rows = defaultdict(list)
+    for index, key in enumerate(keys):
+        rows[key].append(index)
+    return dict(rows)
 
 
 def id_order(patient: str) -> tuple[int, str]:

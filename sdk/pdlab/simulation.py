@@ -12,11 +12,12 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from pdacoustics.names import CORE_MEASURES
+from pdacoustics.names import CORE_MEASURES, MEASURES
 from pdlab.cohort import Cohort, Patient
+from pdlab.cohort_columns import Recordings
 from pdlab.progress import progress
 from pdsdk import checks
-from pdsdk.entries import Examination, Profile, Recording
+from pdsdk.entries import Examination, Profile
 from pdsdk.errors import InvalidInput
 
 Floats = NDArray[np.float64]
@@ -90,10 +91,7 @@ def _patient(number: int, seed: int, visits: int, daily: bool, tracks: bool) -> 
             Examination.create(motor_updrs=score, scale="updrs", at=_moment(start, day))
             for day, score in zip(visit_days, scores.round().clip(0, 108).tolist(), strict=True)
         ],
-        [
-            Recording.create(dict(zip(CORE_MEASURES, row, strict=True)), at=_moment(start, day))
-            for day, row in zip(days, measures.tolist(), strict=True)
-        ],
+        Recordings.create([_moment(start, day) for day in days.tolist()], measures),
     )
 
 
@@ -122,7 +120,7 @@ def _recording_days(rng: np.random.Generator, last_day: int, daily: bool) -> Flo
 
 
 def _measures(rng: np.random.Generator, days: Floats, scores: Floats, sex: str) -> Floats:
-    """The sixteen measures of each recording."""
+    """Each recording's `MEASURES`, of which the sixteen are taken."""
 
     def scatter(count: int, size: float, shared: float) -> Floats:
         common, own = rng.normal(size=(count, 1)), rng.normal(size=(count, len(_STEP)))
@@ -163,4 +161,5 @@ def _measures(rng: np.random.Generator, days: Floats, scores: Floats, sex: str) 
         "ppe": ppe,
     }
     table = [columns[name].clip(*checks.PLAUSIBLE[name][:2]) for name in CORE_MEASURES]
+    table += [np.full(len(days), np.nan)] * (len(MEASURES) - len(table))
     return np.column_stack(table).round(8)

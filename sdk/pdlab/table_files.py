@@ -1,4 +1,4 @@
-"""Delimited text and workbooks as rows of text cells."""
+"""A file as rows of text cells: delimited text, or a workbook's sheets."""
 
 from __future__ import annotations
 
@@ -13,15 +13,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from pdlab.table_sheets import sheet_rows
 from pdsdk.errors import InvalidInput
 from pdsdk.extras import needs
 
-if TYPE_CHECKING:
-    from openpyxl.worksheet._read_only import ReadOnlyWorksheet
-
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+#: Spreadsheets that must first be saved in another format.
+REFUSED_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers")
 MOST_BYTES = 64 * 2**20
 MOST_UNPACKED_BYTES = 256 * 2**20
 
@@ -41,40 +40,36 @@ class Grid:
 
 
 @contextmanager
-def open_grids(path: Path) -> Iterator[Iterable[Grid]]:
-    """The grids in which to look for a header."""
+def open_grids(path: Path, *, any_size: bool = False) -> Iterator[Iterable[Grid]]:
+    """The grids in which to look for a header. `any_size` lifts the limit on what is not packed."""
+    if path.suffix.lower() in REFUSED_SUFFIXES and path.exists():
+        raise _unreadable(path, f"{path.suffix} files are not supported")
     if not path.is_file():
         raise InvalidInput("table_not_found", f"{path} is not a file: check the path.")
-    _check_size(path, path.stat().st_size, MOST_BYTES)
-    if path.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
-        raise _unreadable(path, f"{path.suffix} files are not supported")
-    if not zipfile.is_zipfile(path):
-        text = _decode(path)
-        open_ended = not text.endswith(("\n", "\r"))
+    if not any_size:
+        _check_size(path, path.stat().st_size, MOST_BYTES)
+    if zipfile.is_zipfile(path):
+        with _sheets(path) as grids:
+            yield grids
+    else:
+        text = _as_utf8(path)
+        open_ended = not text.endswith((b"\n", b"\r"))
         yield (Grid(_split(path, text, mark), None, open_ended) for mark in _SEPARATORS)
-        return
-    with needs("tables", "Reading a workbook"):
-        import openpyxl
-    with path.open("rb") as file, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it drops
-        with _workbook_errors(path), zipfile.ZipFile(file) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        _check_size(path, unpacked, MOST_UNPACKED_BYTES, " when unpacked")
-        with _workbook_errors(path):
-            workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        with closing(workbook):
-            yield [Grid(_sheet_rows(path, sheet), sheet.title) for sheet in workbook.worksheets]
 
 
-def _decode(path: Path) -> str:
+def _as_utf8(path: Path) -> bytes:
     with needs("tables", "Reading a table"):
         from charset_normalizer import from_bytes
-    # Not `.best()`: it scores text as prose, and takes a short UTF-8 table in Cyrillic for cp1252.
-    matches = from_bytes(_content(path), cp_isolation=_ENCODINGS, threshold=math.inf)
-    match = max(matches, key=lambda match: match.multi_byte_usage, default=None)
-    if match is None:
-        raise _unreadable(path, "it is neither text in a known encoding nor a whole workbook")
-    return str(match)
+    # A table is not prose, and judged as prose, short Cyrillic UTF-8 passes for cp1252. With one
+    # character to judge, what counts is which encoding decodes the whole.
+    match = from_bytes(
+        _content(path), cp_isolation=_ENCODINGS, steps=1, chunk_size=1, threshold=math.inf
+    ).best()
+    if match is None or "\0" in str(match)[:10]:
+        raise _unreadable(
+            path, "it is neither text in a known encoding nor a whole workbook without a password"
+        )
+    return str(match).replace("\ufeff", "").encode()  # each pasted export may bring its own mark
 
 
 def _content(path: Path) -> bytes:
@@ -89,8 +84,9 @@ def _content(path: Path) -> bytes:
     return content
 
 
-def _split(path: Path, text: str, separator: str) -> Iterator[list[str]]:
-    lines = io.StringIO(text, newline="")
+def _split(path: Path, text: bytes, separator: str) -> Iterator[list[str]]:
+    # StringIO would hold a copy of four bytes a character.
+    lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
     number = 1
     try:
         for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
@@ -104,17 +100,38 @@ def _split(path: Path, text: str, separator: str) -> Iterator[list[str]]:
         ) from None
 
 
-def _sheet_rows(path: Path, sheet: ReadOnlyWorksheet) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # some programs state a smaller range than they fill
-    with _workbook_errors(path):
-        for row in sheet.iter_rows(values_only=True):
-            yield ["" if cell is None else str(cell) for cell in row]
+@contextmanager
+def _sheets(path: Path) -> Iterator[list[Grid]]:
+    def guarded(rows: Iterator[list[str]]) -> Iterator[list[str]]:
+        with _workbook_errors(path):
+            yield from rows
+
+    with needs("tables", "Reading a workbook"):
+        import openpyxl
+    with _workbook_errors(path), zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+    if not any(member.filename == "[Content_Types].xml" for member in members):
+        raise InvalidInput(
+            "unreadable_table",
+            f"{path.name} is a zip archive, not an Excel workbook: unzip it and give what it "
+            "holds or, if it is a spreadsheet, save it as CSV UTF-8 or as .xlsx.",
+        )
+    unpacked = sum(member.file_size for member in members)
+    _check_size(path, unpacked, MOST_UNPACKED_BYTES, " when unpacked")
+    with path.open("rb") as file, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it drops
+        with _workbook_errors(path):
+            workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        with closing(workbook):
+            yield [Grid(guarded(sheet_rows(sheet)), sheet.title) for sheet in workbook.worksheets]
 
 
 @contextmanager
 def _workbook_errors(path: Path) -> Iterator[None]:
     try:
         yield
+    except InvalidInput as error:
+        raise InvalidInput(error.code, f"{path.name}: {error.message}") from None
     except Exception as error:  # openpyxl passes on whatever zip, zlib and XML raise
         raise _unreadable(path, "it is damaged, or is not an Excel workbook") from error
 

@@ -1,4 +1,4 @@
-"""The one table reader: finds the header, and reads columns as text, numbers or times.
+"""The one table reader: reads a table's columns as text, numbers or times.
 
 A table gives what its clean form would give, or an error that names the file, row and column.
 Columns are read whole, because other cells settle what 01/02/2024 or 1,234 means.
@@ -6,121 +6,141 @@ Columns are read whole, because other cells settle what 01/02/2024 or 1,234 mean
 
 from __future__ import annotations
 
-import re
-import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timezone
 from functools import cache, cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
-from pdlab.cell_numbers import decimal_marks, read_number
-from pdlab.cell_times import ORDERS, Readings, read_time
+import numpy as np
+
+from pdlab.cell_numbers import Floats, decimal_marks, looks_cut, plain_numbers, read_number
+from pdlab.cell_texts import as_lines, filled, fold, read_text, read_word
+from pdlab.cell_times import DateOrder, iso_times, on_day
 from pdlab.progress import progress
-from pdlab.table_files import Grid, open_grids
+from pdlab.table_files import open_grids
+from pdlab.table_header import Aliases, Header, find_header
+from pdlab.table_rows import Rows
+from pdlab.table_sheets import UNCALCULATED
 from pdsdk import times
 from pdsdk.errors import InvalidInput
-from pdsdk.safe_csv import unguarded
 
-S = TypeVar("S")
+__all__ = ["MOST_CELLS", "MOST_ROWS", "Table", "fold", "read_parts", "read_table"]
+
+S = TypeVar("S", bound=Hashable)
 T = TypeVar("T")
-Aliases = Mapping[str, Sequence[str]]
 
 MOST_ROWS = 500_000
 MOST_CELLS = 10_000_000
-#: The header lies within this many rows of the top.
-HEADER_ROWS = 100
 
-_NO_VALUE = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "nan", "null"}
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
+#: Rows become columns this many at a time, while they are still in the processor's cache.
+_BATCH_ROWS = 200
 
 
 class Table:
     """The rows below a header. Methods take a row's index, and messages give its number."""
 
-    def __init__(
-        self, name: str, header: Sequence[str], aliases: Aliases, number_repeats: bool = False
-    ) -> None:
-        self.name = name
-        self.header = tuple(_numbered(header) if number_repeats else header)
+    def __init__(self, name: str, header: Header, rows: Iterator[tuple[int, list[str]]]) -> None:
+        self.name, self.header, self._header = name, header.names, header
         #: What was passed over in reading.
         self.notes: list[str] = []
-        self._aliases = aliases
-        self._folded = [fold(heading) for heading in header]
-        self._by_name: dict[str, list[int]] = {}
-        for place, heading in enumerate(self.header):
-            self._by_name.setdefault(fold(heading), []).append(place)
-        self._rows: list[list[str]] = []
         self.row_numbers: list[int] = []
+        pieces = []
+        while batch := list(islice(rows, _BATCH_ROWS)):
+            numbers, cells = zip(*batch, strict=True)
+            self.row_numbers += numbers
+            pieces.append([as_lines(column) for column in zip(*cells, strict=True)])
+        #: Each column as one text, with a line for each row.
+        self._columns = ["\n".join(p[place] for p in pieces) for place in range(header.width)]
         self._used: set[int] = set()
+        self._open_place: int | None = None
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.row_numbers)
 
     def __contains__(self, column: str) -> bool:
-        return bool(self._places(column))
+        return bool(self._header.places(column))
+
+    @property
+    def maybe_cut(self) -> bool:
+        """Whether the file ends in this table's last cell, without a line break."""
+        return self._open_place is not None
+
+    def heading(self, column: str) -> str:
+        """The column's heading as the file spells it, or "" if it is absent."""
+        headings = [self.header[place] for place in self._header.places(column)]
+        return column if column in headings else next(iter(headings), "")
 
     def texts(self, column: str, *, required: bool = False) -> list[str]:
         """Names and other free text; "" for an empty cell or an absent column."""
-        if required:
-            self._require(column, self._cells(column))
-        return self._read(column, _text)
+        texts = self.each(column, self._cells(column), read_text)
+        return self._required(column, texts) if required else texts
 
     def words(self, column: str, *, required: bool = False) -> list[str]:
         """Keywords in lower case, without a full stop; "" also for n/a and its like."""
-        words = [
-            unicodedata.normalize("NFKC", cell).casefold().removesuffix(".")
-            if _filled(cell)
-            else ""
-            for cell in self._cells(column)
-        ]
-        if required:
-            self._require(column, words)
-        return words
+        words = self.each(column, self._cells(column), read_word)
+        return self._required(column, words) if required else words
 
-    def numbers(self, column: str) -> list[float]:
-        """A number from every row."""
-        self._require(column, map(_filled, self._cells(column)))
-        return [value for value in self.optional_numbers(column) if value is not None]
-
-    def optional_numbers(self, column: str) -> list[float | None]:
-        """Numbers, with None for an empty cell, n/a and its like, or an absent column."""
+    def floats(self, column: str) -> Floats:
+        """Numbers, with NaN for an empty cell, n/a and its like, or an absent column."""
+        if column not in self or not len(self):
+            return np.full(len(self), np.nan)
+        lines = self._lines(column)
 
         @cache
         def marks() -> set[str]:
-            return decimal_marks(self._cells(column)) or self._decimal_marks
+            return decimal_marks(lines) or self._decimal_marks
 
-        return self._read(column, lambda cell: read_number(cell, marks) if _filled(cell) else None)
+        def read(cell: str) -> float:
+            return read_number(cell, marks) if filled(cell) else math.nan
 
-    def times(self, column: str, zone: timezone = timezone.utc) -> list[datetime]:
-        """A past moment from every row. A bare date is its midnight, and no offset means `zone`."""
-        self._require(column, self._cells(column))
-        orders = set(ORDERS)
+        values = plain_numbers(lines, marks)
+        return np.array(self.each(column, lines.split("\n"), read)) if values is None else values
 
-        def narrow(cell: str) -> Readings:
-            readings = read_time(cell)
-            if orders.isdisjoint(readings.dates):
-                raise InvalidInput(
-                    "mixed_date_orders",
-                    f"{cell!r} is not {' or '.join(sorted(orders))}, as the dates above it are: "
-                    "write all dates year first, as in 2026-03-20.",
-                )
-            orders.intersection_update(readings.dates)
-            return readings
+    def numbers(self, column: str) -> list[float]:
+        """A number from every row."""
+        values = self.floats(column)
+        self._required(column, np.isfinite(values).tolist())
+        return list(values.tolist())
 
-        readings = self._read(column, narrow)
-        return self._each(
-            column, readings, lambda cell: times.instant(times.read(cell.moment(orders, zone)))
-        )
+    def optional_numbers(self, column: str) -> list[float | None]:
+        """As `floats`, with None for NaN."""
+        return [None if math.isnan(value) else value for value in self.floats(column).tolist()]
+
+    def times(self, column: str, *, days: str = "") -> list[datetime]:
+        """A past moment from every row. A bare date is its midnight, and no offset means UTC.
+
+        `days` names a column with the date, for rows that give only a time of day.
+        """
+        cells = self._required(column, self._cells(column))
+        if days in self:
+            cells = list(map(on_day, self._cells(days), cells))
+        if (moments := iso_times(cells)) is None:
+            order = DateOrder()
+            self.each(column, cells, order.narrow)
+            moments = self.each(column, cells, order.moment)
+        now = datetime.now(timezone.utc)
+        if moments and not (min(moments).year > times.EARLIEST_YEAR and max(moments) < now):
+            self.each(column, moments, times.read)
+        return moments
+
+    def each(self, column: str | None, values: Sequence[S], convert: Callable[[S], T]) -> list[T]:
+        """Converts a value of each row, once for all that are equal, and blames the first."""
+        converted = {}
+        for value in dict.fromkeys(values):
+            try:
+                converted[value] = convert(value)
+            except InvalidInput as error:
+                raise self.error(values.index(value), column, error.code, error.message) from None
+        return list(map(converted.__getitem__, values))
 
     def place(self, index: int, column: str | None = None) -> str:
         """Such as "patients.csv, row 4, column Sex", with the heading as the file spells it."""
-        heading = next((self.header[place] for place in self._places(column or "")), column)
         row = f"{self.name}, row {self.row_numbers[index]}"
-        return f"{row}, column {heading}" if column else row
+        return f"{row}, column {self.heading(column) or column}" if column else row
 
     def error(self, index: int, column: str | None, code: str, message: str) -> InvalidInput:
         """An error about one cell or, without a column, one row."""
@@ -138,23 +158,20 @@ class Table:
 
     def note_unread_columns(self, expected: Iterable[str] = ()) -> None:
         """Call after reading: a misspelt optional column would otherwise vanish without a word."""
-        known = self._used.union(*map(self._places, expected))
+        known = self._used.union(*map(self._header.places, expected))
         unread = [name for place, name in enumerate(self.header) if name and place not in known]
-        if unread:
+        if unread and len(self):
             self.notes.append(f"{self.name}: columns not used: {', '.join(unread)}.")
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
-        return decimal_marks(chain.from_iterable(self._rows))
-
-    def _places(self, column: str) -> list[int]:
-        for name in map(fold, (column, *self._aliases.get(column, ()))):
-            if name and name in self._by_name:
-                return self._by_name[name]
-        return []
+        return set().union(*map(decimal_marks, self._columns))
 
     def _cells(self, column: str) -> list[str]:
-        places = self._places(column)
+        return self._lines(column).split("\n") if column in self and len(self) else [""] * len(self)
+
+    def _lines(self, column: str) -> str:
+        places = self._header.places(column)
         if len(places) > 1:  # a table may have both "Jitter" and "Jitter (%)"
             exact = [place for place in places if self.header[place] == column]
             if len(exact) != 1 or len({self.header[p].casefold() for p in places}) < len(places):
@@ -165,76 +182,43 @@ class Table:
                 )
             places = exact
         self._used.update(places)
-        return [row[places[0]] for row in self._rows] if places else [""] * len(self)
+        lines = self._columns[places[0]]
+        if (start := lines.find(UNCALCULATED)) >= 0:
+            raise self.error(
+                lines.count("\n", 0, start),
+                column,
+                "uncalculated_formula",
+                "its formula has no result yet: open the workbook in a spreadsheet program, "
+                "calculate it and save it.",
+            )
+        if places[0] == self._open_place and looks_cut(cells := lines.split("\n")):
+            raise self.error(
+                -1,
+                column,
+                "cut_off",
+                f"the file ends within {cells[-1]!r}, which looks cut off: export it again or, "
+                "if the value is whole, add a line break after it.",
+            )
+        return lines
 
-    def _require(self, column: str, values: Iterable[object]) -> None:
-        for index, value in enumerate(values):
-            if not value:
-                raise self.error(
-                    index, column, "empty_cell", "a value is needed: fill it in or delete the row."
-                )
-
-    def _read(self, column: str, convert: Callable[[str], T]) -> list[T]:
-        return self._each(column, self._cells(column), convert)
-
-    def _each(self, column: str, cells: Sequence[S], convert: Callable[[S], T]) -> list[T]:
-        values: list[T] = []
-        try:
-            for cell in cells:
-                values.append(convert(cell))
-        except InvalidInput as error:
-            raise self.error(len(values), column, error.code, error.message) from None
+    def _required(self, column: str, values: list[T]) -> list[T]:
+        if not all(values):
+            index = next(index for index, value in enumerate(values) if not value)
+            raise self.error(
+                index, column, "empty_cell", "a value is needed: fill it in or delete the row."
+            )
         return values
 
-    def _fill(self, grid: Grid, header_number: int) -> None:
-        width = max(place for place, heading in enumerate(self.header) if heading) + 1
-        cells = 0
-        rows = progress(grid.rows, f"Reading {self.name}", "rows")
-        for number, raw in enumerate(rows, header_number + 1):
-            # A sheet's cells cannot slip into the next column, so its rows may be of any length.
-            row = _tidy(raw if grid.sheet is None else [*raw, *[""] * width][:width])
-            if not any(row) or self._is_header(row, width):
-                continue
-            self._rows.append(row)
-            self.row_numbers.append(number)
-            cells += len(row)
-            if len(self) > MOST_ROWS or cells > MOST_CELLS:
-                raise InvalidInput(
-                    "table_too_large",
-                    f"{self.name} has more than {MOST_ROWS:,} rows or {MOST_CELLS:,} cells: "
-                    "leave out rows or columns.",
-                )
-        self._check_lengths(width)
-        if grid.open_ended and self._rows and self._rows[-1][-1]:
+    def _end(self, rows: Rows) -> None:
+        """Take over what is known only once all rows are read."""
+        self.notes += rows.notes()
+        if rows.open_place is not None and (lines := self._columns[rows.open_place]).strip():
+            self._open_place = rows.open_place
+            last = lines.rpartition("\n")[2][-40:]
             self.notes.append(
                 f"{self.place(-1)}: the file ends without a line break. "
-                "If it was cut off, the last value is incomplete."
+                f"If it was cut off, the last value, {last!r}, is incomplete."
             )
-
-    def _is_header(self, row: Sequence[str], width: int) -> bool:
-        return len(row) >= width and all(fold(row[i]) == self._folded[i] for i in range(width))
-
-    def _check_lengths(self, width: int) -> None:
-        """One cell too few or too many would put every later value under the wrong heading."""
-        lengths = Counter(map(len, self._rows))
-        usual = max(lengths, key=lengths.__getitem__, default=0)
-        for index, row in enumerate(self._rows):
-            if len(row) < width:
-                raise self.error(
-                    index,
-                    self.header[len(row)],
-                    "short_row",
-                    f"the row ends after {len(row)} of {width} cells. Complete it, delete it if "
-                    "it is not data or, if the file was cut off, export it again.",
-                )
-            if len(row) != len(self.header) and (len(row) != usual or any(row[width:])):
-                raise self.error(
-                    index,
-                    None,
-                    "long_row",
-                    f"the row has {len(row)} cells and the header {len(self.header)}. Put "
-                    "quotation marks around a value that holds the separator, such as 21,5.",
-                )
 
 
 def read_table(
@@ -249,89 +233,33 @@ def read_table(
     Headings match in any letter case and punctuation; `aliases` gives a column's other names.
     With `number_repeats`, the second column headed Rate is "Rate (2)", and so on.
     """
-    path = Path(path)
-    found: list[tuple[Table, Grid, int]] = []
-    nearest = Table(path.name, (), {})
-    fewest_missing = list(required)
-    with open_grids(path) as grids:
-        for grid in grids:
-            # Under the wrong separator, quoted cells cannot even be split.
-            with suppress(*([InvalidInput] if grid.sheet is None else [])):
-                skipped = 0
-                for number, row in enumerate(map(_tidy, islice(grid.rows, HEADER_ROWS)), 1):
-                    table = Table(path.name, row, aliases or {}, number_repeats)
-                    missing = [column for column in required if column not in table]
-                    if any(row) and not missing:
-                        if skipped:
-                            table.notes.append(
-                                f"{path.name}: the rows above the header (row {number}) "
-                                "were passed over."
-                            )
-                        found.append((table, grid, number))
-                        break
-                    if len(missing) < len(fewest_missing):
-                        nearest, fewest_missing = table, missing
-                    skipped += any(row)
-            if found and grid.sheet is None:
-                break
-        if not found:
-            raise _no_header(nearest, fewest_missing)
-        if len(found) > 1:
-            raise InvalidInput(
-                "several_sheets",
-                f"{path.name}: the sheets {found[0][1].sheet!r} and {found[1][1].sheet!r} both "
-                "hold this table: merge them or delete one.",
-            )
-        table, grid, number = found[0]
-        table._fill(grid, number)
+    name = Path(path).name
+    with open_grids(Path(path)) as grids:
+        header, grid = find_header(name, grids, required, aliases or {}, number_repeats)
+        rows, most = Rows(name, grid, header, required), min(MOST_ROWS, MOST_CELLS // header.width)
+        table = Table(name, header, islice(progress(rows, f"Reading {name}", "rows"), most + 1))
+    if len(table) > most:
+        raise InvalidInput(
+            "table_too_large",
+            f"{name} has more than {MOST_ROWS:,} rows or {MOST_CELLS:,} cells: "
+            "leave out rows or columns.",
+        )
+    table._end(rows)
     return table
 
 
-def fold(name: str) -> str:
-    """A heading or keyword without letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def _numbered(header: Iterable[str]) -> Iterator[str]:
-    seen: Counter[str] = Counter()
-    for heading in header:
-        seen[key := heading.casefold()] += 1
-        yield f"{heading} ({seen[key]})" if heading and seen[key] > 1 else heading
-
-
-def _no_header(nearest: Table, missing: Sequence[str]) -> InvalidInput:
-    missing = [*missing[:30], "…"] if len(missing) > 30 else missing
-    if not nearest.header:
-        return InvalidInput(
-            "no_header",
-            f"{nearest.name} is empty or has no header in its first {HEADER_ROWS} rows: "
-            f"it needs the columns {', '.join(missing)}.",
-        )
-    return InvalidInput(
-        "missing_column",
-        f"{nearest.name} has no column {', '.join(missing)}: add it, or rename one of "
-        f"{', '.join(filter(None, nearest.header[:30]))}.",
-    )
-
-
-def _tidy(row: Sequence[str]) -> list[str]:
-    return [
-        cell.strip()
-        if cell.isascii()
-        else " ".join(unicodedata.normalize("NFC", cell).translate(_INVISIBLE).split())
-        for cell in row
-    ]
-
-
-def _filled(cell: str) -> bool:
-    return cell.casefold() not in _NO_VALUE
-
-
-def _text(cell: str) -> str:
-    if re.search(r"[\x00-\x1f]", cell):
-        raise InvalidInput(
-            "control_character",
-            f"{cell[:40]!r} holds a line break or a control character: remove it, "
-            "and check the row's quotation marks.",
-        )
-    return unguarded(cell)
+def read_parts(
+    path: str | Path, required: Sequence[str], aliases: Aliases | None = None, rows: int = 50_000
+) -> Iterator[Table]:
+    """A table of any length as one or more of up to `rows` rows. The last has the notes."""
+    name = Path(path).name
+    with open_grids(Path(path), any_size=True) as grids:
+        header, grid = find_header(name, grids, required, aliases or {}, False)
+        body = Rows(name, grid, header, required)
+        left = iter(progress(body, f"Reading {name}", "rows"))
+        table = Table(name, header, islice(left, rows))
+        for first in left:
+            yield table
+            table = Table(name, header, chain([first], islice(left, rows - 1)))
+    table._end(body)
+    yield table

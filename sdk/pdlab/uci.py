@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from pdlab import download
 from pdlab.cohort import Cohort, Patient, repeat_notes
+from pdlab.cohort_columns import Recordings
 from pdlab.entry_columns import (
     ALIASES,
     SEX_WORDS,
@@ -17,11 +17,11 @@ from pdlab.entry_columns import (
     id_order,
     read_measures,
     resaved_id,
+    rows_by,
 )
 from pdlab.interpolated_labels import NotInterpolated, recover_examinations
-from pdlab.progress import progress
 from pdlab.tables import Table, read_table
-from pdsdk.entries import Examination, Profile, Recording
+from pdsdk.entries import Examination, Profile
 from pdsdk.errors import InvalidInput
 
 URL = (
@@ -59,31 +59,30 @@ def read_uci(path: str | Path) -> Cohort:
         )
     days = _numbers_within(table, "test_time", -365, 3650)
     labels = _numbers_within(table, "motor_UPDRS", 0, 108)
-    recordings = _recordings(table, days)
-    rows_of = defaultdict(list)
+    recordings = Recordings.create(list(map(_moment, days)), read_measures(table))
+    has_any = (~np.isnan(recordings.measures).all(axis=1)).tolist()
     subjects = table.texts("subject#", required=True)
-    for index, subject in enumerate(subjects):
-        rows_of[resaved_id(subject)].append(index)
+    rows_of = rows_by(table.each("subject#", subjects, resaved_id))
     profiles = _profiles(table, rows_of)
 
     patients = []
     for subject in sorted(rows_of, key=id_order):
         rows = rows_of[subject]
-        measured = [index for index in rows if index in recordings]
+        measured = [index for index in rows if has_any[index]]
         patients.append(
             Patient.create(
                 subject if subject.isdigit() else subjects[rows[0]],
                 profiles[subject],
                 _examinations(table, rows, days, labels),
-                [recordings[index] for index in measured],
+                recordings.take(measured),
                 [labels[index] for index in measured],
             )
         )
     if download.has_checksum(Path(path), SHA256):
         return Cohort(tuple(patients), NAME, CREDIT)
     table.note_unread_columns(expected=["total_UPDRS"])
-    notes = [*table.notes, *repeat_notes(patients, recordings=len(recordings))]
-    if empty := len(table) - len(recordings):
+    notes = [*table.notes, *repeat_notes(patients, recordings=sum(has_any))]
+    if empty := len(table) - sum(has_any):
         notes.append(f"{table.name}: rows without measures, left out: {empty}.")
     if sparse := sum(len(patient.examinations) < 2 for patient in patients):
         notes.append(f"Patients whose rows do not determine two examinations: {sparse}.")
@@ -103,7 +102,9 @@ def _numbers_within(table: Table, column: str, lowest: int, highest: int) -> lis
 
 def _profiles(table: Table, rows_of: dict[str, list[int]]) -> dict[str, Profile]:
     ages = _numbers_within(table, "age", 0, 120)
-    sexes = [_SEXES.get(resaved_id(sex), sex) for sex in table.words("sex", required=True)]
+    sexes = table.each(
+        "sex", table.words("sex", required=True), lambda sex: _SEXES.get(resaved_id(sex), sex)
+    )
     profiles = {}
     for subject, rows in rows_of.items():
         first = rows[0]
@@ -119,15 +120,6 @@ def _profiles(table: Table, rows_of: dict[str, list[int]]) -> dict[str, Profile]
         with table.blaming(first, "age"):
             profiles[subject] = Profile.create(DAY_ZERO.year - int(ages[first]), sexes[first])
     return profiles
-
-
-def _recordings(table: Table, days: list[float]) -> dict[int, Recording]:
-    recordings = {}
-    for index, measures in enumerate(progress(read_measures(table), "Checking", "recordings")):
-        if measures:
-            with table.blaming(index):
-                recordings[index] = Recording.create(measures, at=_moment(days[index]))
-    return recordings
 
 
 def _examinations(

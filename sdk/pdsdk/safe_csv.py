@@ -16,8 +16,7 @@ def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
     """CSV in which a spreadsheet finds no formula. None is an empty cell."""
     buffer = io.StringIO()
     csv.writer(buffer).writerows(
-        [_UNGUARDED.sub("'", cell) if isinstance(cell, str) else cell for cell in row]
-        for row in rows
+        [_guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     text = buffer.getvalue()
     # Excel needs the byte-order mark to show accents; simple scripts trip over it.
@@ -27,3 +26,8 @@ def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
 def unguarded(cell: str) -> str:
     """A text without the apostrophe that `csv_bytes` puts before what looks like a formula."""
     return _GUARDED.sub("", cell) if "'" in cell else cell
+
+
+def _guarded(cell: str) -> str:
+    plain = cell[:1].isalnum() and ";" not in cell and cell.isprintable()  # most are: spare them
+    return cell if plain else _UNGUARDED.sub("'", cell)

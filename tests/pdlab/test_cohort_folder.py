@@ -12,7 +12,7 @@ import pytest
 import soundfile
 
 from pdacoustics.synthesis import synthesize
-from pdlab import cohort_recordings, cohort_writing
+from pdlab import cohort_writing
 from pdlab.cohort import Cohort, Patient
 from pdlab.cohort_source import read_cohort
 from pdlab.cohort_writing import write_cohort
@@ -173,6 +173,7 @@ def test_faults_of_the_folder(folder):
     ]:
         (path / "cohort.json").write_text(text)
         assert refusal(path).code == code
+    (path / "cohort.json").unlink()
     (path / "recordings.xlsx").touch()
     assert refusal(path).code == "several_tables"
     (path / "patients.csv").unlink()
@@ -191,11 +192,8 @@ def test_a_path_wins_over_a_word(folder, monkeypatch):
     assert read_cohort("simulated").patients == PATIENTS
 
 
-@pytest.mark.parametrize("files_worth_workers", [50, 2])
-def test_audio_is_analysed_and_what_is_unusable_is_noted(
-    folder, tmp_path, monkeypatch, files_worth_workers
-):
-    monkeypatch.setattr(cohort_recordings, "_FILES_WORTH_WORKERS", files_worth_workers)
+@pytest.mark.parametrize("jobs", [None, 2])
+def test_audio_is_analysed_and_what_is_unusable_is_noted(folder, tmp_path, jobs):
     path = folder()
     (path / "audio").mkdir()
     vowel = synthesize(sample_rate=16_000)
@@ -205,11 +203,11 @@ def test_audio_is_analysed_and_what_is_unusable_is_noted(
     (path / "recordings.csv").write_text(
         "patient,time,file,microphone\n"
         "007,2024-02-03,audio/copy.wav,phone\n"
-        "007,2024-02-02,audio\\a.wav,phone\n"
+        "007,2024-02-02,Audio\\A.WAV,phone\n"
         "007,2024-02-04,audio/quiet.wav,\n"
         "007,2024-02-05,audio/text.wav,\n"
     )
-    cohort = read_cohort(path)
+    cohort = read_cohort(path, jobs)
     (recording,) = cohort.patients[0].recordings
     assert (str(recording.day), recording.microphone) == ("2024-02-02", "phone")
     assert recording.measures == pytest.approx(dict(analyze(path / "audio" / "a.wav").measures))
@@ -229,7 +227,7 @@ def test_days_do_not_depend_on_the_hosts_zone(folder, zone):
     code = (
         "import sys; from pdlab.cohort_source import read_cohort\n"
         "for p in read_cohort(sys.argv[1]).patients:\n"
-        "    for e in p.examinations + p.recordings: print(e.id, e.day)"
+        "    for e in (*p.examinations, *p.recordings): print(e.id, e.day)"
     )
     output = subprocess.check_output(
         [sys.executable, "-c", code, folder()], env=os.environ | {"TZ": zone}, text=True
@@ -242,7 +240,7 @@ def test_importing_loads_none_of_the_tables_extra():
     code = "import sys, pdcli.cohort; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "pdlab.uci" in loaded
-    assert not loaded & {"openpyxl", "platformdirs", "charset_normalizer", "dateutil", "torch"}
+    assert not loaded & {"openpyxl", "platformdirs", "charset_normalizer", "dateutil", "orjson"}
 
 
 def test_a_missing_library_names_the_extra(folder, monkeypatch):

@@ -1,6 +1,6 @@
 import gzip
 import zipfile
-from datetime import date, datetime, timedelta, timezone
+from datetime import date, datetime, timezone
 
 import openpyxl
 import pytest
@@ -284,12 +284,6 @@ def test_a_date_is_read_rightly_or_called_ambiguous(column, days, spelling):
         assert "%y" in spelling or all(day.day <= 12 for day in days)
     else:
         assert [moment.date() for moment in found] == days
-
-
-def test_a_zone_applies_only_to_times_without_one(column):
-    zone = timezone(timedelta(hours=9))
-    found = column("2024-01-02", "2024-01-02T09:00Z").times("x", zone)
-    assert [moment.tzinfo for moment in found] == [zone, UTC]
 
 
 @given(
