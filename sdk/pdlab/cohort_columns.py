@@ -77,6 +77,10 @@ class Recordings(Sequence[Recording]):
             [entry for part in parts for entry in part.entries],
         )
 
+    def measured(self) -> NDArray[np.bool_]:
+        """Which rows have any measure. A table's may not, and a patient's all do."""
+        return np.asarray(~np.isnan(self.measures).all(axis=1))
+
     def take(self, rows: Sequence[int]) -> Recordings:
         return Recordings(
             [self.moments[row] for row in rows],

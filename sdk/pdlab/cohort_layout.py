@@ -51,17 +51,17 @@ def table_path(folder: Path, name: str) -> Path:
 
 
 def missing_table(folder: Path, name: str) -> InvalidInput:
-    other = f" or {OTHER_NAMES[name]}" if name in OTHER_NAMES else ""
-    fix = f"add one with the columns {', '.join(TABLES[name])}"
+    stems = [name, *filter(None, [OTHER_NAMES.get(name)])]
+    fix = f"rename yours, or add one with the columns {', '.join(TABLES[name])}"
     if name == "recordings":
         fix += f" and file, or run `pdsdk analyze {folder} --out {folder / 'measures.csv'}`"
     elif name == "patients":
         fix += ", or give the examinations those columns"
     # An archive is often unpacked into a folder of its own name.
-    if inner := next(folder.glob(f"*/{name}.*"), None):
+    if inner := next((path for stem in stems for path in folder.glob(f"*/{stem}.*")), None):
         fix = f"did you mean the folder {inner.parent}? If not, {fix}"
     return InvalidInput(
-        "missing_table", f"{folder} has no table {name}{other} (.csv or .xlsx): {fix}."
+        "missing_table", f"{folder} has no table {' or '.join(stems)} (.csv or .xlsx): {fix}."
     )
 
 

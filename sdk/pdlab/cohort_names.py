@@ -10,9 +10,10 @@ from pathlib import PureWindowsPath
 from pdsdk import times
 from pdsdk.errors import InvalidInput
 
+_DAY = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(0[1-9]|1[0-2])\2([0-3]\d)")
 _MOMENT = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)([-_.]?)(0[1-9]|1[0-2])\2([0-3]\d)"
-    r"(?:(?:[-_ T]|[_ ]at[_ ])?([01]\d|2[0-3])([-_.:h]?)([0-5]\d)(?:\6([0-5]\d))?)?(?!\d)"
+    _DAY.pattern
+    + r"(?:(?:[-_ T]|[_ ]at[_ ])?([01]\d|2[0-3])([-_.:h]?)([0-5]\d)(?:\6([0-5]\d))?)?(?!\d)"
 )
 # 01-02-2024_09_10 must not pass for the tenth of September.
 _YEAR_LAST = re.compile(r"(?<![^\W_])\d\d?([-_.])\d\d?\1(?:19|20)\d\d(?!\d)")
@@ -29,16 +30,16 @@ def possible_patients(file: str) -> set[str]:
 def moment_in(file: str) -> datetime:
     """From the name, or else a folder named for its day: export-2026-03-20 dates nothing."""
     path = PureWindowsPath(file)
-    found = [*_MOMENT.finditer(path.stem)] or [*filter(None, [_MOMENT.fullmatch(path.parent.name)])]
-    if len(found) == 1 and not _YEAR_LAST.search(path.stem):
+    found = _MOMENT.search(path.stem) or _MOMENT.fullmatch(path.parent.name)
+    if found and len(_DAY.findall(path.stem)) < 2 and not _YEAR_LAST.search(path.stem):
         year, month, day, hour, minute, second = (
-            int(number or 0) for number in found[0].group(1, 3, 4, 5, 7, 8)
+            int(number or 0) for number in found.group(1, 3, 4, 5, 7, 8)
         )
         with suppress(ValueError):
             moment = datetime(year, month, day, hour, minute, second, tzinfo=timezone.utc)
-            return times.instant(times.read(moment))
+            return times.instant(times.read(moment))  # which refuses the future
     raise InvalidInput(
         "no_time",
-        f"{file!r} does not tell one past date, year first, as P01_2026-03-20_0910.wav does: "
+        f"{file!r} does not tell one date, year first, as P01_2026-03-20_0910.wav does: "
         "rename the file, or add a column time.",
     )

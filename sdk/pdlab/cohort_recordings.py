@@ -42,20 +42,19 @@ def read_recordings(table: Table, folder: Path, jobs: int | None) -> tuple[list[
     else:
         moments = table.each("file", files, moment_in)
     rows = Recordings.create(moments, read_measures(table), _settings(table))
-    measured = ~np.isnan(rows.measures).all(axis=1)
-    left_out = defaultdict(list)
-    for index, cause in _turned_down(table).items():
-        left_out[f"unusable audio ({cause})"].append(index)
-        measured[index], files[index] = False, ""
-
-    audio, find = {}, _finder(folder)
-    turned_down = {index for indices in left_out.values() for index in indices}
+    measured = rows.measured()
+    turned_down = _turned_down(table)
+    measured[list(turned_down)] = False
+    left_out, audio, find = defaultdict(list), {}, _finder(folder)
     for index in np.flatnonzero(~measured).tolist():
-        if files[index]:
+        if index in turned_down:
+            left_out[f"unusable audio ({turned_down[index]})"].append(index)
+        elif files[index]:
             with table.blaming(index, "file"):
                 audio[index] = find(files[index]), moments[index], rows.settings[index]
-        elif index not in turned_down:
+        else:
             left_out["no measures and no file"].append(index)
+
     analysed = {}
     results = map_tasks(_from_audio, list(audio.values()), jobs)
     for index, result in zip(progress(audio, "Analysing", "files"), results, strict=True):

@@ -35,7 +35,7 @@ class Grid:
 
     rows: Iterator[list[str]]
     sheet: str | None = None
-    #: Text whose last line has no end may have been cut off within its last cell.
+    #: Text that ends in neither a line break nor a quote may have been cut off within its last cell.
     open_ended: bool = False
 
 
@@ -53,7 +53,7 @@ def open_grids(path: Path, *, any_size: bool = False) -> Iterator[Iterable[Grid]
             yield grids
     else:
         text = _as_utf8(path)
-        open_ended = not text.endswith((b"\n", b"\r"))
+        open_ended = not text.endswith((b"\n", b"\r", b'"'))
         yield (Grid(_split(path, text, mark), None, open_ended) for mark in _SEPARATORS)
 
 

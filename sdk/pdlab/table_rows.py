@@ -12,7 +12,7 @@ from pdlab.table_header import Header
 from pdsdk.errors import InvalidInput
 
 _TOTALS = {"total", "totals", "subtotal", "grandtotal", "sum", "average", "mean", "count"}
-_FIGURE = re.compile(r"[-+]?[\d.,' ]+(?:[eE][-+]?\d+)?")
+_FIGURE = re.compile(r"[-+]?[\d.,' ]+(?:[eE][-+]?\d+)?|#\S+")  # or a formula's error
 _ROWS_NAMED = 10
 
 _Numbered = tuple[int, list[str]]

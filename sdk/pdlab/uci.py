@@ -60,7 +60,7 @@ def read_uci(path: str | Path) -> Cohort:
     days = _numbers_within(table, "test_time", -365, 3650)
     labels = _numbers_within(table, "motor_UPDRS", 0, 108)
     recordings = Recordings.create(list(map(_moment, days)), read_measures(table))
-    has_any = (~np.isnan(recordings.measures).all(axis=1)).tolist()
+    has_any = recordings.measured().tolist()
     subjects = table.texts("subject#", required=True)
     rows_of = rows_by(table.each("subject#", subjects, resaved_id))
     profiles = _profiles(table, rows_of)
