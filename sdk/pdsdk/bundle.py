@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from pdsdk import checks
 from pdsdk.bundle_files import read_file, with_manifest
 from pdsdk.errors import MALFORMED, BundleError, InvalidInput
-from pdsdk.manifest import GOLDEN, Graph, Manifest
+from pdsdk.manifest import GOLDEN, GRAPH_FILES, Graph, Manifest
 from pdsdk.runtimes import DEVICES, Runtime, open_runtime
 from pdsdk.runtimes.contract import checked
 from pdsdk.runtimes.devices import target_of
@@ -131,9 +131,13 @@ def choose_graph(manifest: Manifest, folder: Path, device: str, precision: str |
         raise InvalidInput(
             "unknown_precision", f"precision must be 'fp32', 'fp16' or 'int8', not {precision!r}."
         )
+    target = target_of(device)
+    advice = f"`pdsdk export CHECKPOINT --target {target}` writes each that it can run"
+    if precision and (target, precision) not in GRAPH_FILES:
+        advice = f"{precision} is for the device 'tensorrt', from `pdsdk export --target jetson`"
     has = f", only {' and '.join(graph.precision for graph in graphs)}" if graphs else ""
     raise BundleError(
         "graph_absent",
         f"{folder} holds no {f'{precision} ' if precision else ''}graph for {device}{has}: "
-        f"`pdsdk export CHECKPOINT --target {target_of(device)}` writes each that it can run.",
+        f"{advice}.",
     )

@@ -90,8 +90,8 @@ def _about_examination(manifest: Manifest, history: History) -> Iterator[tuple[s
         days = ", ".join(sorted({str(e.day) for e in history.conflicting}))
         yield (
             "conflicting_examinations",
-            f"Examinations on {days} give different scores, and only one was used: withdraw the "
-            "wrong one.",
+            f"Examinations on {days} give different scores, and only one was used: the wrong one "
+            "needs correcting.",
         )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -66,7 +67,7 @@ class Forecast:
         return KeptForecast.create(
             made_at,
             date=self.date.isoformat(),
-            **{name: round(getattr(self, name), 1) for name in ("value", "low", "high")},
+            **{name: _to_a_tenth(getattr(self, name)) for name in ("value", "low", "high")},
             scale=self.scale,
             state=self.state,
             model_version=self.model_version,
@@ -116,6 +117,14 @@ def make_forecast(
         check_ins=history.voice.check_ins,
         model_version=manifest.model_version,
     )
+
+
+def _to_a_tenth(points: float) -> float:
+    """On the same side of a half, since screens round it again: 40.53 must still read as 41."""
+    tenth = round(points, 1)
+    if round(tenth) == round(points):
+        return tenth
+    return round(tenth + math.copysign(0.1, points - tenth), 1)
 
 
 def _in_words(bundle: Bundle, history: History, voice_points: float) -> str:

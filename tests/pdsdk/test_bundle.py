@@ -110,3 +110,8 @@ def test_a_forecaster_runs_the_loaded_bundle_that_it_is_given(monkeypatch):
     assert (patient.forecast().value, len(runs)) == (21, 1)
     with pytest.raises(pdsdk.InvalidInput, match="loaded for cpu"):
         pdsdk.Forecaster(birth_year=1958, sex="female", model=loaded, device="tensorrt")
+
+
+def test_fp16_on_the_cpu_names_the_export_that_has_it():
+    with pytest.raises(pdsdk.BundleError, match="--target jetson"):
+        load_bundle(precision="fp16")

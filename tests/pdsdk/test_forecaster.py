@@ -1,3 +1,4 @@
+import dataclasses
 import io
 import math
 from datetime import date, datetime, timedelta, timezone
@@ -283,3 +284,13 @@ def test_doubled_shimmer_and_4_db_less_hnr_leave_the_unshrunk_output(
 
     assert unshrunk(1, 0) != 0
     assert unshrunk(2, 4) == pytest.approx(unshrunk(1, 0), abs=0.02)
+
+
+def test_a_kept_forecast_reads_as_the_same_whole_points():
+    patient = pdsdk.Forecaster(birth_year=1958, sex="female")
+    patient.add_examination(motor_updrs=21, scale="updrs")
+    forecast, now = patient.forecast(), datetime.now().astimezone()
+    for points in (n / 100 for n in range(4000, 4200)):
+        kept = dataclasses.replace(forecast, high=points).as_entry(now).high
+        assert (f"{kept:.0f}", kept) == (f"{points:.0f}", round(kept, 1))
+        assert abs(kept - points) < 0.1
