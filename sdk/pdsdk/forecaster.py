@@ -274,7 +274,8 @@ class Forecaster:
     def keep_forecast(self) -> KeptForecast:
         """Forecast for today, and note the result in the journal for the clinic to see."""
         now = datetime.now().astimezone()
-        if self.sync_status().doubts(now):
+        link = self._journal.outbox.link()
+        if (link.status() if link else SyncStatus()).doubts(now):
             raise NoForecast("clock_wrong", "This device's date seems wrong: set it, then sync.")
         return self._journal.add(self.forecast(at=now).as_entry(now))
 

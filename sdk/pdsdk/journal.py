@@ -102,12 +102,18 @@ class Journal:
         most: int = -1,
     ) -> list[Entry]:
         """Oldest first. With `most`, only that many of the latest."""
+        chosen = (
+            f"FROM entries WHERE kind IN ({', '.join('?' * len(kinds))}) AND withdrawn <= ? "
+            "AND day BETWEEN ? AND ?"
+        )
+        terms, first, final = (*kinds, bool(withdrawn)), since.toordinal(), until.toordinal()
         with self._file.reading() as connection:
-            rows = connection.execute(
-                f"SELECT * FROM entries WHERE kind IN ({', '.join('?' * len(kinds))}) "
-                "AND day BETWEEN ? AND ? AND withdrawn <= ? ORDER BY instant DESC, id DESC LIMIT ?",
-                (*kinds, since.toordinal(), until.toordinal(), bool(withdrawn), most),
-            ).fetchall()
+            if most > 0:  # only the day has an index: find how far back to read
+                query = f"SELECT day {chosen} ORDER BY day DESC LIMIT 1 OFFSET ?"
+                for (day,) in connection.execute(query, (*terms, first, final, most - 1)):
+                    first = max(first, day - _ZONE_DAYS)
+            query = f"SELECT * {chosen} ORDER BY instant DESC, id DESC LIMIT ?"
+            rows = connection.execute(query, (*terms, first, final, most)).fetchall()
         return [to_entry(row) for row in reversed(rows)]
 
     def recent(self, when: date | datetime, state: str | None = None, days_back: int = 0) -> Recent:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 
 from pdsdk import journal_schema, times
@@ -34,6 +34,16 @@ class Link:
     #: The clinic's time, and its lead over this device's, at the end of the last whole sync.
     synced_at: str | None = None
     clock_error_s: float = 0.0
+
+    def status(self) -> SyncStatus:
+        """All but the counts, which take a pass over the outbox."""
+        return SyncStatus(
+            state=self.state,
+            clinic=self.clinic,
+            url=self.url,
+            synced_at=datetime.fromisoformat(self.synced_at) if self.synced_at else None,
+            clock_wrong=abs(self.clock_error_s) > times.FUTURE_SLACK.total_seconds(),
+        )
 
 
 @dataclass(frozen=True)
@@ -88,18 +98,12 @@ class Outbox:
         with self._file.reading() as connection:
             if (link := _link(connection)) is None or link.state == "joining":
                 return SyncStatus()
-            rows = connection.execute(
-                "SELECT id, kind, rejection FROM outbox JOIN entries USING (id)"
-            ).fetchall()
-        return SyncStatus(
-            state=link.state,
-            clinic=link.clinic,
-            url=link.url,
-            waiting=sum(kind != KeptForecast.kind for _, kind, _ in rows),
-            rejected={entry_id: why for entry_id, _, why in rows if why},
-            synced_at=datetime.fromisoformat(link.synced_at) if link.synced_at else None,
-            clock_wrong=abs(link.clock_error_s) > times.FUTURE_SLACK.total_seconds(),
-        )
+            (waiting,) = connection.execute(
+                "SELECT count(*) FROM outbox JOIN entries USING (id) WHERE kind != ?",
+                (KeptForecast.kind,),
+            ).fetchone()
+            rejected = connection.execute("SELECT id, rejection FROM outbox WHERE rejection != ''")
+            return replace(link.status(), waiting=waiting, rejected=dict(rejected))
 
     def note(self, link: Link) -> None:
         with self._file.writing() as connection:

@@ -247,3 +247,10 @@ def test_entries_by_span_and_the_last_few(journal):
 def test_asking_at_a_future_time_points_to_the_horizon(journal):
     with pytest.raises(pdsdk.InvalidInput, match="horizon"):
         Forecaster.open(journal).forecast(at=date.today() + timedelta(30))
+
+
+def test_the_last_entry_is_the_latest_even_if_another_has_a_later_date():
+    patient = Forecaster(**PROFILE)
+    patient.add_event("illness", at="2026-03-22T00:10+14:00")
+    latest = patient.add_event("illness", at="2026-03-20T23:50-12:00")
+    assert patient.entries(last=1) == [latest]
