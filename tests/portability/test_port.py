@@ -1,4 +1,4 @@
-"""docs/developers.md's arithmetic gives the SDK's inputs and forecasts."""
+"""docs/porting.md's arithmetic gives the SDK's inputs and forecasts."""
 
 import json
 import re

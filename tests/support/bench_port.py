@@ -1,4 +1,4 @@
-"""A port of the forecast, made from docs/developers.md and a bundle's files, with nothing of pdsdk.
+"""A port of the forecast, made from docs/porting.md and a bundle's files, with nothing of pdsdk.
 
 Its formulas are read from the page, so a wrong one there is a wrong forecast here. What the page
 says in words is written out below, under the page's own numbers. Entries are those of an export.
@@ -15,7 +15,7 @@ from types import SimpleNamespace
 import numpy as np
 import onnxruntime
 
-PAGE = (Path(__file__).parents[2] / "docs" / "developers.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs" / "porting.md").read_text()
 
 
 def clip(value, low, high):
