@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterable
 from datetime import date
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ import sqlalchemy as sa
 from pdclinic import records, tables
 from pdclinic.attention_tables import facts
 from pdclinic.attention_voice import Watch, watched
+from pdclinic.database import upsert
 from pdclinic.patients import Patient
 from pdsdk.entries import Examination
 from pdsdk.history import VOICE_DAYS, comparable_series
@@ -60,7 +62,7 @@ def refresh(connection: sa.Connection, patient: Patient) -> None:
         if len(days) >= FAILED_DAYS:
             new |= {"failed_after": after, "failed_days": len(days), "failed_to": tried}
     if "examination" in earliest:
-        new |= _last_examination(connection, patient)
+        new |= _last_examination(records.examinations(connection, [patient.id])[patient.id])
     # A long history comes oldest first, and a change from years ago is no news.
     if "recording" in earliest and (recorded or 0) > date.today().toordinal() - VOICE_DAYS:
         watch = Watch(*(getattr(known, name, None) for name in Watch._fields))
@@ -72,9 +74,17 @@ def refresh(connection: sa.Connection, patient: Patient) -> None:
         connection.execute(facts.insert(), {"patient_id": patient.id, **new})
 
 
-def _last_examination(connection: sa.Connection, patient: Patient) -> dict[str, Any]:
-    held = [item.as_known for item in records.stored(connection, patient, ["examination"])]
-    given = [e for e in held if isinstance(e, Examination) and e.source == "clinician"]
+def refresh_examinations(connection: sa.Connection, ids: Collection[int]) -> None:
+    """In place of `refresh`, for any number of patients of whom nothing else has changed."""
+    held = records.examinations(connection, ids)
+    rows = [{"patient_id": id, **_last_examination(held[id])} for id in ids]
+    if rows:
+        upsert(connection, facts, rows, serial=0)
+
+
+def _last_examination(held: Iterable[records.Stored]) -> dict[str, Any]:
+    known = (item.as_known for item in held if not item.entry.withdrawn)
+    given = [e for e in known if isinstance(e, Examination) and e.source == "clinician"]
     last = comparable_series(given)[0][-1] if given else None
     values = {name: getattr(last, name, None) for name in ("motor_updrs", "scale", "state")}
     return {"examination_day": last and last.day.toordinal(), **values}

@@ -17,7 +17,7 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from pdclinic import audit, tables
 from pdclinic.attention_tables import acknowledgements, facts
-from pdclinic.database import insert
+from pdclinic.database import upsert
 from pdclinic.errors import Refused
 from pdclinic.patients import Patient, record_folded, searchable
 from pdclinic.tables import devices, patients
@@ -28,6 +28,8 @@ KINDS = ("voice", "failed", "overdue", "missed", "not_synced", "not_joined")
 FILTERS = ("all", "attention", *KINDS, "acknowledged", "no_consent")
 #: Whole days without a recording, or without a sync. Someone who records weekly has six.
 SILENT_DAYS = 7
+#: A device is out of use if, since its last report, another has joined, or reported so much later.
+UNUSED_DAYS = 30
 #: A little short of the forecast's reach, and the time allowed for a new patient's first score.
 EXAMINATION_DAYS, FIRST_EXAMINATION_DAYS = 180, 14
 
@@ -65,9 +67,17 @@ def _standings(*, chosen: bool) -> sa.Select[Any]:
     def wanted(patient_id: ColumnElement[int]) -> ColumnElement[bool]:
         return patient_id.in_(sa.bindparam("ids", expanding=True)) if chosen else sa.true()
 
-    live = devices.c.revoked_at.is_(None)
-    # Up to here every device has reported. Any one of them may hold the days since.
-    heard_at = func.min(case((live, func.coalesce(devices.c.synced_at, devices.c.joined_at))))
+    other = devices.alias("other")
+    reported, rival = (func.coalesce(d.c.synced_at, d.c.joined_at) for d in (devices, other))
+    replaces = sa.and_(
+        other.c.patient_id == devices.c.patient_id,
+        other.c.revoked_at.is_(None),
+        rival > reported,
+        (other.c.joined_at > reported) | (_Day(rival) - _Day(reported) > UNUSED_DAYS),
+    )
+    live = devices.c.revoked_at.is_(None) & other.c.id.is_(None)
+    # Up to here every device in use has reported. Any one of them may hold the days since.
+    heard_at = func.min(case((live, reported)))
     linked = (
         sa.select(
             devices.c.patient_id,
@@ -79,6 +89,7 @@ def _standings(*, chosen: bool) -> sa.Select[Any]:
             _Day(heard_at).label("heard"),
             _Day(func.min(devices.c.joined_at)).label("joined"),
         )
+        .select_from(devices.outerjoin(other, replaces))
         .where(wanted(devices.c.patient_id))
         .group_by(devices.c.patient_id)
         .subquery()
@@ -186,10 +197,7 @@ def acknowledge(
     # Entering an old examination moves the due date, and must not wake the alert.
     kept = today.toordinal() - 1 if kind == "overdue" else mark
     seen = {"mark": kept, "actor": actor, "at": tables.now()}
-    added = insert(connection, acknowledgements).values(patient_id=patient.id, kind=kind, **seen)
-    connection.execute(
-        added.on_conflict_do_update(index_elements=["patient_id", "kind"], set_=seen)
-    )
+    upsert(connection, acknowledgements, [{"patient_id": patient.id, "kind": kind, **seen}])
     audit.note(connection, actor, "acknowledge alert", patient.key, kind.replace("_", " "))
 
 

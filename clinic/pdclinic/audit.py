@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,8 +17,16 @@ def note(
     connection: sa.Connection, actor: str, action: str, patient: str | None = None, detail: str = ""
 ) -> None:
     """`patient` is a key. `detail` outlives an erasure, so it holds no name, score or entry id."""
-    row = {"actor": actor, "action": action, "patient": patient, "detail": detail}
-    connection.execute(tables.audit.insert(), {"at": tables.now(), **row})
+    note_all(connection, actor, action, [(patient, detail)])
+
+
+def note_all(
+    connection: sa.Connection, actor: str, action: str, about: Iterable[tuple[str | None, str]]
+) -> None:
+    """A row for each (patient, detail)."""
+    shared = {"at": tables.now(), "actor": actor, "action": action}
+    if rows := [shared | {"patient": patient, "detail": detail} for patient, detail in about]:
+        connection.execute(tables.audit.insert(), rows)
 
 
 def read(

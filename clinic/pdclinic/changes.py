@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
 
 from pdclinic import attention, patients, tables
-from pdclinic.database import insert
+from pdclinic.database import upsert
 from pdclinic.patients import Patient
 from pdclinic.records import STORED_COLUMNS, Stored
 from pdclinic.tables import records
 from pdsdk import times
-from pdsdk.entries import Recording
+from pdsdk.entries import Examination, Recording
 from pdsdk.journal_rows import COLUMNS, to_columns
+
+_REVISE = tables.patients.update().where(tables.patients.c.id == sa.bindparam("patient"))
 
 
 def existing(
@@ -29,24 +32,34 @@ def existing(
 
 def write(connection: sa.Connection, patient: Patient, changed: Sequence[Stored]) -> Patient:
     """As one revision. The patient must be locked, so that serials commit in their order."""
-    if not changed:
-        return patient
-    patient = patients.by_id(connection, patient.id)
-    rows = [row(patient, item, serial) for serial, item in enumerate(changed, patient.serial + 1)]
-    added = insert(connection, records)
-    replaced = {c.name: added.excluded[c.name] for c in records.c if not c.primary_key}
-    connection.execute(
-        added.on_conflict_do_update(index_elements=["patient_id", "id"], set_=replaced), rows
-    )
-    revision = {"serial": rows[-1]["serial"], "tag": secrets.token_hex(8)}
-    connection.execute(tables.revisions.insert(), {"patient_id": patient.id, **revision})
-    this = tables.patients.update().where(tables.patients.c.id == patient.id)
-    patient = Patient(*connection.execute(this.values(revision).returning(*patients.COLUMNS)).one())
-    attention.refresh(connection, patient)
-    return patient
+    return write_all(connection, {patient.id: changed}).get(patient.id, patient)
 
 
-def row(patient: Patient, item: Stored, serial: int) -> dict[str, Any]:
+def write_all(
+    connection: sa.Connection, changed: Mapping[int, Sequence[Stored]]
+) -> dict[int, Patient]:
+    """`write` for many patients, by their ids. Gives those of whom something changed."""
+    if not (ids := [id for id, items in changed.items() if items]):
+        return {}
+    rows, revised = [], {}
+    for patient in patients.by_ids(connection, ids):
+        items = enumerate(changed[patient.id], patient.serial + 1)
+        rows += [_row(patient, item, serial) for serial, item in items]
+        revised[patient.id] = replace(patient, serial=rows[-1]["serial"], tag=secrets.token_hex(8))
+    upsert(connection, records, rows)
+    for statement, name in ((tables.revisions.insert(), "patient_id"), (_REVISE, "patient")):
+        connection.execute(
+            statement, [{name: p.id, "serial": p.serial, "tag": p.tag} for p in revised.values()]
+        )
+    if all(isinstance(item.entry, Examination) for id in ids for item in changed[id]):
+        attention.refresh_examinations(connection, ids)
+    else:
+        for patient in revised.values():
+            attention.refresh(connection, patient)
+    return revised
+
+
+def _row(patient: Patient, item: Stored, serial: int) -> dict[str, Any]:
     entry = item.entry
     return dict(zip(COLUMNS, to_columns(entry), strict=True)) | {
         "patient_id": patient.id,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -152,6 +152,17 @@ def migration_config(connection: sa.Connection) -> Config:
 def insert(connection: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that has `on_conflict_do_update` and `on_conflict_do_nothing`."""
     return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+
+
+def upsert(
+    connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]], **if_new: object
+) -> None:
+    """Each row is added, or gives its values to the row that has its primary key."""
+    added = insert(connection, table).values(if_new)
+    given = {name: added.excluded[name] for name in rows[0] if not table.c[name].primary_key}
+    connection.execute(
+        added.on_conflict_do_update(index_elements=table.primary_key, set_=given), rows
+    )
 
 
 def _described(url: sa.URL) -> str:

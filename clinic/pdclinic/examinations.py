@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 
 import sqlalchemy as sa
@@ -16,49 +17,44 @@ from pdsdk import times
 from pdsdk.entries import Entry, Examination
 
 _VALUES = ("motor_updrs", "scale", "state", "source", "hoehn_yahr")
+_TICK = timedelta(microseconds=1)
 
 
 def enter(
-    connection: sa.Connection,
-    actor: str,
-    patient: Patient,
-    examinations: Iterable[Examination],
-    *,
-    imported: bool = False,
+    connection: sa.Connection, actor: str, patient: Patient, examinations: Sequence[Examination]
 ) -> list[Examination]:
     """Gives those that were new. Only their day is kept of their time.
 
-    One that the clinic has withdrawn can be typed again, but an import leaves it out: the
-    spreadsheet may predate the correction.
+    One that the clinic has withdrawn can be typed again.
     """
-    held = records.stored(connection, patient, ["examination"], withdrawn=True)
-    taken = [item.entry for item in held]
-    known = {
-        content_of(item.entry)
-        for item in held
-        if item.from_clinic and (imported or not item.entry.withdrawn)
-    }
-    new: list[Examination] = []
     for examination in examinations:
-        _check_date(examination.day, patient)
-        if content_of(examination) not in known:
-            known.add(content_of(examination))
-            new.append(_after(examination, [*taken, *new]))
+        check_date(examination.day, patient)
+    held = records.examinations(connection, [patient.id])[patient.id]
+    known = {content_of(i.entry) for i in held if i.from_clinic and not i.entry.withdrawn}
+    new = {content_of(e): e for e in examinations if content_of(e) not in known}
+    entered = timed(list(new.values()), held)
+    add(connection, actor, "enter examination", {patient.id: entered})
+    return entered
+
+
+def add(
+    connection: sa.Connection, actor: str, action: str, new: Mapping[int, Sequence[Examination]]
+) -> None:
+    """`new`: patient's id -> examinations that are checked, and `timed`."""
     now = tables.now()
-    changes.write(connection, patient, [Stored(e, e.at, "device", True, now) for e in new])
-    if new:
-        action = "import examinations" if imported else "enter examination"
-        audit.note(connection, actor, action, patient.key, _serials(connection, patient, new))
-    return new
+    items = {id: [Stored(e, e.at, "device", True, now) for e in given] for id, given in new.items()}
+    revised = changes.write_all(connection, items).values()
+    audit.note_all(
+        connection, actor, action, ((p.key, _latest(p, len(new[p.id]))) for p in revised)
+    )
 
 
 def withdraw(connection: sa.Connection, actor: str, patient: Patient, entry_id: str) -> None:
     """The patient's own reports can be withdrawn too."""
     item = _held(connection, patient, entry_id)
     if not item.entry.withdrawn:
-        changes.write(connection, patient, [item.withdrawn()])
-        detail = _serials(connection, patient, [item.entry])
-        audit.note(connection, actor, "withdraw examination", patient.key, detail)
+        patient = changes.write(connection, patient, [item.withdrawn()])
+        audit.note(connection, actor, "withdraw examination", patient.key, _latest(patient, 1))
 
 
 def correct(
@@ -76,13 +72,13 @@ def correct(
 
 
 def _held(connection: sa.Connection, patient: Patient, entry_id: str) -> Stored:
-    for item in records.stored(connection, patient, ["examination"], withdrawn=True):
+    for item in records.examinations(connection, [patient.id])[patient.id]:
         if item.entry.id == entry_id:
             return item
     raise Refused("unknown_examination", "This patient has no such examination.", 404)
 
 
-def _check_date(day: date, patient: Patient) -> None:
+def check_date(day: date, patient: Patient) -> None:
     if day <= patient.date_of_birth:
         raise Refused("before_birth", f"An examination on {day} is not after the patient's birth.")
 
@@ -92,23 +88,26 @@ def content_of(entry: Entry) -> tuple[object, ...]:
     return tuple(getattr(entry, name) for name in ("day", *_VALUES))
 
 
-def _after(examination: Examination, others: Sequence[Entry]) -> Examination:
-    """Timed by microseconds past its midnight, so that it follows any that stands for its day and
+def timed(new: Sequence[Examination], held: Sequence[Stored]) -> list[Examination]:
+    """Each by microseconds past its midnight, so that it follows any that stands for its day and
     state, and is not the very entry that was once withdrawn."""
-    values = {name: getattr(examination, name) for name in _VALUES}
-    day, midnight = examination.day, times.instant(examination.day)
-    alike = [e for e in others if e.day == day and getattr(e, "state", "") == examination.state]
-    at = max([midnight, *(e.at for e in alike if not (e.withdrawn or has_time_of_day(e)))])
-    while True:
-        at += timedelta(microseconds=1)
-        if (free := Examination.create(at=at, **values)).id not in {e.id for e in alike}:
-            return free
+    taken = {item.entry.id for item in held}
+    standing = defaultdict(list)
+    for e in (item.entry for item in held):
+        if isinstance(e, Examination) and not (e.withdrawn or has_time_of_day(e)):
+            standing[e.day, e.state].append(e.at)
+    result = []
+    for e in new:
+        values = {name: getattr(e, name) for name in _VALUES}
+        at = max([times.instant(e.day), *standing[e.day, e.state]])
+        while (free := Examination.create(at=(at := at + _TICK), **values)).id in taken:
+            pass
+        standing[e.day, e.state] = [at]
+        result.append(free)
+    return result
 
 
-def _serials(connection: sa.Connection, patient: Patient, entries: Iterable[Entry]) -> str:
+def _latest(patient: Patient, count: int) -> str:
     """Names records for the audit log. Their ids would not do: a score can be guessed from one."""
-    table = tables.records
-    query = sa.select(table.c.serial).where(
-        table.c.patient_id == patient.id, table.c.id.in_([e.id for e in entries])
-    )
-    return "record " + ", ".join(map(str, sorted(connection.scalars(query))))
+    first = patient.serial - count + 1
+    return f"record {first}" if count == 1 else f"records {first} to {patient.serial}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import secrets
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from datetime import date, datetime
 from typing import Any
@@ -54,16 +55,9 @@ def record_folded(record_number: str) -> str:
     return resaved_id(searchable(record_number).replace(" ", ""))
 
 
-def create(
-    connection: sa.Connection,
-    actor: str,
-    *,
-    record_number: str,
-    name: str,
-    date_of_birth: date,
-    sex: str,
-) -> Patient:
-    row = _identity(record_number, name, date_of_birth, sex)
+def create(connection: sa.Connection, actor: str, **identity: Any) -> Patient:
+    """`identity`: `record_number`, `name`, `date_of_birth` and `sex`."""
+    row = _identity(**identity)
     row |= {"key": secrets.token_hex(12), "pseudonym": f"p{secrets.token_hex(8)}"}
     row |= {"created_at": tables.now(), "serial": 0, "tag": ""}
     patient = _write(connection, patients.insert().values(row))
@@ -71,17 +65,8 @@ def create(
     return patient
 
 
-def correct(
-    connection: sa.Connection,
-    actor: str,
-    patient: Patient,
-    *,
-    record_number: str,
-    name: str,
-    date_of_birth: date,
-    sex: str,
-) -> Patient:
-    row = _identity(record_number, name, date_of_birth, sex)
+def correct(connection: sa.Connection, actor: str, patient: Patient, **identity: Any) -> Patient:
+    row = _identity(**identity)
     patient = _write(connection, patients.update().where(patients.c.id == patient.id).values(row))
     audit.note(connection, actor, "correct patient's details", patient.key)
     return patient
@@ -92,8 +77,20 @@ def by_key(connection: sa.Connection, key: str, *, lock: bool = False) -> Patien
     return _one(connection, patients.c.key == (key if re.fullmatch(r"\w+", key) else ""), lock)
 
 
+def by_ids(connection: sa.Connection, ids: Collection[int], *, lock: bool = False) -> list[Patient]:
+    """In the order of their ids, so that two who lock many cannot each wait for the other."""
+    query = sa.select(*COLUMNS).where(patients.c.id.in_(ids)).order_by(patients.c.id)
+    return [Patient(*row) for row in connection.execute(query.with_for_update() if lock else query)]
+
+
 def by_id(connection: sa.Connection, patient_id: int, *, lock: bool = False) -> Patient:
     return _one(connection, patients.c.id == patient_id, lock)
+
+
+def everyone(connection: sa.Connection, actor: str) -> list[Patient]:
+    audit.note(connection, actor, "list patients")
+    query = sa.select(*COLUMNS).order_by(patients.c.id)
+    return [Patient(*row) for row in connection.execute(query)]
 
 
 def by_record_number(connection: sa.Connection, number: str, *, lock: bool = False) -> Patient:

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import json
+import math
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from typing import Any
 
+import numpy as np
 import sqlalchemy as sa
 
+from pdacoustics.names import CORE_MEASURES, MEASURES
 from pdclinic.patients import Patient
 from pdclinic.tables import records
+from pdlab.cohort_columns import Recordings, Setting
 from pdsdk import times
 from pdsdk.entries import KINDS, Entry, Event, Examination
 from pdsdk.history import VOICE_DAYS, VoiceRow
@@ -20,6 +26,22 @@ from pdsdk.journal_rows import COLUMNS, to_entry
 #: Selects what `Stored.of` takes.
 STORED_COLUMNS = [records.c[n] for n in (*COLUMNS, "time_basis", "from_clinic", "received_at")]
 _VOICE = "instant day microphone engine definitions_version medication measures noisy_room"
+
+# Building a statement costs more than running it.
+_OF_PATIENT = sa.and_(
+    records.c.patient_id == sa.bindparam("patient"),
+    records.c.kind.in_(sa.bindparam("kinds", expanding=True)),
+    records.c.day >= sa.bindparam("since"),
+)
+_ALL = sa.select(*STORED_COLUMNS).where(_OF_PATIENT).order_by(records.c.instant, records.c.serial)
+_CURRENT = _ALL.where(~records.c.withdrawn)
+_VOICE_ROWS = sa.select(*(records.c[name] for name in _VOICE.split())).where(
+    _OF_PATIENT, ~records.c.withdrawn, records.c.time_basis != "arrival"
+)
+_RECORDINGS = _VOICE_ROWS.with_only_columns(
+    *records.c["at", "instant", "details", "measures"], *records.c[Setting._fields]
+).order_by(records.c.instant, records.c.serial)
+_OTHER_MEASURES = MEASURES[len(CORE_MEASURES) :]
 
 
 @dataclass(frozen=True)
@@ -34,10 +56,13 @@ class Stored:
     received_at: datetime
 
     @classmethod
-    def of(cls, row: sa.Row[Any]) -> Stored:
+    def of(cls, row: Any) -> Stored:
         entry = to_entry(row[: len(COLUMNS)])
-        at = entry.at + timedelta(microseconds=row.instant - times.microseconds(entry.at))
-        return cls(entry, at, row.time_basis, row.from_clinic, row.received_at)
+        time_basis, from_clinic, received_at = row[len(COLUMNS) : len(STORED_COLUMNS)]
+        at = entry.at
+        if time_basis != "device":
+            at += timedelta(microseconds=row.instant - times.microseconds(at))
+        return cls(entry, at, time_basis, from_clinic, received_at)
 
     def withdrawn(self) -> Stored:
         return replace(self, entry=replace(self.entry, withdrawn=True))
@@ -45,7 +70,7 @@ class Stored:
     @property
     def as_known(self) -> Entry:
         """The entry with the time and the source that the clinic believes."""
-        entry = replace(self.entry, at=self.at)
+        entry = self.entry if self.at is self.entry.at else replace(self.entry, at=self.at)
         unproven = isinstance(entry, Examination) and not self.from_clinic
         return replace(entry, source="patient") if unproven else entry  # type: ignore[call-arg]
 
@@ -59,17 +84,40 @@ def stored(
     withdrawn: bool = False,
 ) -> list[Stored]:
     """Oldest first; `withdrawn=True` includes the withdrawn ones."""
-    query = sa.select(*STORED_COLUMNS).where(_of(patient, kinds, since, withdrawn))
-    rows = connection.execute(query.order_by(records.c.instant, records.c.serial))
-    return [Stored.of(row) for row in rows]
+    rows = connection.execute(_ALL if withdrawn else _CURRENT, _of(patient, kinds, since))
+    return [Stored.of(row) for row in rows.all()]
+
+
+def examinations(connection: sa.Connection, ids: Collection[int]) -> dict[int, list[Stored]]:
+    """Of many patients at once, by their ids; withdrawn ones included, in no order."""
+    query = sa.select(*STORED_COLUMNS, records.c.patient_id).where(
+        records.c.patient_id.in_(ids), records.c.kind == "examination"
+    )
+    found = defaultdict(list)
+    for row in connection.execute(query).all():
+        found[row.patient_id].append(Stored.of(row))
+    return found
 
 
 def voice_rows(connection: sa.Connection, patient: Patient, since: date) -> list[VoiceRow]:
     """The recordings whose time is known."""
-    query = sa.select(*(records.c[name] for name in _VOICE.split())).where(
-        _of(patient, ["recording"], since, False), records.c.time_basis != "arrival"
-    )
-    return [tuple(row) for row in connection.execute(query)]
+    rows = connection.execute(_VOICE_ROWS, _of(patient, ["recording"], since))
+    return [tuple(row) for row in rows.all()]
+
+
+def recordings(connection: sa.Connection, patient: Patient, since: date) -> Recordings:
+    """Those whose time is known, oldest first. As columns, which is several times as quick."""
+    rows = connection.execute(_RECORDINGS, _of(patient, ["recording"], since)).all()
+    moments, core, others = [], [], []
+    for at, instant, details, measures, *_ in rows:
+        said = datetime.fromisoformat(at)
+        moments.append(said + timedelta(microseconds=instant - times.microseconds(said)))
+        core.append(measures)
+        taken = json.loads(details)["measures"]
+        others.append([taken.get(name, math.nan) for name in _OTHER_MEASURES])
+    values = np.frombuffer(b"".join(core), "<f8").reshape(-1, len(CORE_MEASURES))
+    values = np.hstack([values, np.array(others, float).reshape(-1, len(_OTHER_MEASURES))])
+    return Recordings.create(moments, values, [Setting(*row[4:]) for row in rows])
 
 
 def recent(connection: sa.Connection, patient: Patient, today: date, days_back: int = 0) -> Recent:
@@ -82,12 +130,5 @@ def recent(connection: sa.Connection, patient: Patient, today: date, days_back: 
     )
 
 
-def _of(
-    patient: Patient, kinds: Collection[str], since: date, withdrawn: bool
-) -> sa.ColumnElement[bool]:
-    return sa.and_(
-        records.c.patient_id == patient.id,
-        records.c.kind.in_(list(kinds)),
-        records.c.day >= since.toordinal(),
-        sa.true() if withdrawn else ~records.c.withdrawn,
-    )
+def _of(patient: Patient, kinds: Collection[str], since: date) -> dict[str, object]:
+    return {"patient": patient.id, "kinds": list(kinds), "since": since.toordinal()}

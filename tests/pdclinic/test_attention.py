@@ -111,6 +111,23 @@ def test_nobody_has_missed_while_one_of_their_devices_is_silent(case):
     assert one.alerts() == ["missed"]
 
 
+def test_a_phone_that_was_replaced_or_is_long_silent_hides_no_missed_days(case):
+    replaced = case()
+    replaced.sync(20, replaced.vowel(20))
+    replaced.sync(0, replaced.vowel(15), device=replaced.join(19))
+    assert replaced.alerts() == ["missed"]
+
+    one = case()
+    second = one.join(100)
+    one.sync(31, one.vowel(31))
+    one.sync(1, device=second)
+    assert one.alerts(1) == ["not_synced"]
+    one.sync(0, device=second)
+    assert one.alerts() == ["missed"]
+    one.sync(0, one.vowel(0))
+    assert one.alerts() == []
+
+
 def test_a_forgotten_phone_raises_nothing_while_another_records(case):
     one = case()
     one.sync(0, one.vowel(0), device=one.join(100))

@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -17,6 +17,7 @@ from pdclinic import audit, examinations, patients, records, tables
 from pdclinic.database import Database
 from pdclinic.errors import Refused
 from pdclinic.patients import Patient
+from pdclinic.records import Stored
 from pdlab.entry_columns import ALIASES, read_examinations
 from pdlab.tables import Table, read_table
 from pdsdk.entries import Examination
@@ -24,6 +25,9 @@ from pdsdk.entries import Examination
 MOST_BYTES, MOST_ROWS = 8 * 2**20, 10_000
 COLUMNS = ("record_number", "date", "motor_updrs", "scale")
 
+_ACTION = "import examinations"
+#: Patients whose examinations are in memory at once.
+_BATCH = 500
 _ALIASES = ALIASES | {
     "record_number": (
         *("record_no", "record", "mrn", "medical_record_number", "hospital_number"),
@@ -56,10 +60,20 @@ def import_examinations(database: Database, actor: str, name: str, content: Bina
     table.note_unread_columns()
     report = Report(table.name, table.notes)
     with database.writing() as connection:
-        # In the order of their ids, so that two imports cannot each wait for the other's lock.
-        for patient_id, indices in sorted(_owners(connection, table, numbers).items()):
-            patient = patients.by_id(connection, patient_id, lock=True)
-            report.rows += _enter(connection, actor, patient, table, {i: given[i] for i in indices})
+        owners = _owners(connection, table, numbers)
+        people = patients.by_ids(connection, owners, lock=True)
+        for batch in (people[start : start + _BATCH] for start in range(0, len(people), _BATCH)):
+            held, new = records.examinations(connection, [patient.id for patient in batch]), {}
+            for patient in batch:
+                own = {index: given[index] for index in owners[patient.id]}
+                rows = _sorted_out(table, patient, own, held[patient.id])
+                unknown = [row.examination for row in rows if row.outcome in ("new", "differs")]
+                new[patient.id] = examinations.timed(unknown, held[patient.id])
+                report.rows += rows
+            examinations.add(connection, actor, _ACTION, new)
+            # The report still tells what the clinic holds of these.
+            looked_at = ((patient.key, "none new") for patient in batch if not new[patient.id])
+            audit.note_all(connection, actor, _ACTION, looked_at)
     report.rows.sort(key=lambda row: row.number)
     return report
 
@@ -104,39 +118,28 @@ def _owners(
     return owners
 
 
-def _enter(
-    connection: sa.Connection,
-    actor: str,
-    patient: Patient,
-    table: Table,
-    given: dict[int, Examination],
+def _sorted_out(
+    table: Table, patient: Patient, given: dict[int, Examination], held: Sequence[Stored]
 ) -> list[Row]:
-    index = 0
-
-    def one_by_one() -> Iterator[Examination]:  # so that a refusal can be traced to its row
-        nonlocal index
-        for index in given:
-            yield given[index]
-
-    try:
-        new = examinations.enter(connection, actor, patient, one_by_one(), imported=True)
-    except Refused as error:
-        raise table.error(index, "date", error.code, error.message) from None
-    if not new:  # the report still tells what the clinic holds
-        audit.note(connection, actor, "import examinations", patient.key, "none new")
-
+    """What the clinic has withdrawn stays out: the spreadsheet may predate the correction."""
+    ours = [i.entry for i in held if i.from_clinic and isinstance(i.entry, Examination)]
+    standing = [e for e in ours if not e.withdrawn]
+    outcomes = dict.fromkeys(map(examinations.content_of, ours), "withdrawn")
+    outcomes |= dict.fromkeys(map(examinations.content_of, standing), "held")
     scores = defaultdict(set)
-    outcomes = {}
-    for item in records.stored(connection, patient, ["examination"]):
-        if item.from_clinic and isinstance(e := item.entry, Examination):
-            scores[e.day, e.state, e.scale].add(e.motor_updrs)
-            outcomes[examinations.content_of(e)] = "held"
-    for e in new:
-        conflicting = len(scores[e.day, e.state, e.scale]) > 1
-        outcomes[examinations.content_of(e)] = "differs" if conflicting else "new"
+    for e in (
+        *standing,
+        *(e for e in given.values() if examinations.content_of(e) not in outcomes),
+    ):
+        scores[e.day, e.state, e.scale].add(e.motor_updrs)
     rows = []
-    for place, e in given.items():
-        outcome = outcomes.get(content := examinations.content_of(e), "withdrawn")
-        rows.append(Row(table.row_numbers[place], patient, e, outcome))
+    for index, e in given.items():
+        try:
+            examinations.check_date(e.day, patient)
+        except Refused as error:
+            raise table.error(index, "date", error.code, error.message) from None
+        if_new = "differs" if len(scores[e.day, e.state, e.scale]) > 1 else "new"
+        outcome = outcomes.get(content := examinations.content_of(e), if_new)
+        rows.append(Row(table.row_numbers[index], patient, e, outcome))
         outcomes[content] = "repeat"
     return rows

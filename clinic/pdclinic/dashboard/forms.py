@@ -15,6 +15,7 @@ from pdclinic.database import Database
 from pdclinic.errors import Refused
 from pdclinic.patients import Patient
 from pdclinic.sessions import Staff
+from pdsdk import times
 from pdsdk.errors import Error
 
 #: Taken as text, so that a mistake brings the form back with all that was typed.
@@ -23,8 +24,8 @@ Field = Annotated[str, Form()]
 
 def typed_day(text: str, what: str) -> date:
     try:
-        return date.fromisoformat(text.strip())
-    except ValueError:
+        return times.day(text)
+    except Error:
         raise Refused("invalid_date", f"Give {what} year first, as in 2026-03-20.") from None
 
 

@@ -13,16 +13,23 @@ from pdclinic import audit, patients, records, tables, tokens
 from pdclinic.database import Database
 from pdclinic.errors import Refused
 from pdlab import cohort
+from pdlab.cohort_columns import Recordings
 from pdlab.cohort_writing import Files, cohort_files
 from pdlab.progress import progress
-from pdsdk.entries import EXTERNAL_ENGINE, Examination, Profile, Recording
+from pdsdk.entries import EXTERNAL_ENGINE, Examination, Profile
 from pdsdk.times import EARLIEST_YEAR
 
 #: Days. Always into the past, since a cohort may hold no future time.
 SHIFTS = range(30, 731)
+#: Only a clock that was never set gives an earlier time, and no cohort may hold one.
+_EARLIEST = date(EARLIEST_YEAR, 1, 1) + timedelta(SHIFTS.stop)
+_EARLIEST_BIRTH_YEAR = 1880
 #: A device may call its engine anything. A model needs these names, and they tell nothing.
 _KNOWN_ENGINES = (ENGINE, EXTERNAL_ENGINE, "praat")
 _CONSENTING = tables.patients.c.consent_withdrawn_at.is_(None)
+_STILL_CONSENTING = sa.select(*patients.COLUMNS).where(
+    tables.patients.c.pseudonym == sa.bindparam("name"), _CONSENTING
+)
 
 
 def export_cohort(
@@ -47,44 +54,38 @@ def export_cohort(
 
 def _read(database: Database, pseudonym: str) -> Iterator[cohort.Patient]:
     """In a transaction of its own: a slow download holds no lock, and heeds a late withdrawal."""
-    query = sa.select(*patients.COLUMNS).where(
-        tables.patients.c.pseudonym == pseudonym, _CONSENTING
-    )
     with database.reading() as connection:
-        if (row := connection.execute(query).one_or_none()) is None:
+        if (row := connection.execute(_STILL_CONSENTING, {"name": pseudonym}).first()) is None:
             return
         patient = patients.Patient(*row)
-        items = records.stored(connection, patient, ["examination", "recording"])
+        held = records.stored(connection, patient, ["examination"], since=_EARLIEST)
+        recordings = records.recordings(connection, patient, _EARLIEST)
     draw = int(tokens.keyed(database.secret, f"date shift {patient.key}"), 16)
-    yield _disguised(patient, items, timedelta(SHIFTS[draw % len(SHIFTS)]))
+    shift = timedelta(SHIFTS[draw % len(SHIFTS)])
+    examinations = tuple(
+        replace(known, at=_shifted(known.at, shift))
+        for item in held
+        if isinstance(known := item.as_known, Examination) and known.source == "clinician"
+    )
+    profile = Profile(max((patient.date_of_birth - shift).year, _EARLIEST_BIRTH_YEAR), patient.sex)
+    yield cohort.Patient(patient.pseudonym, profile, examinations, _disguised(recordings, shift))
 
 
-def _disguised(
-    patient: patients.Patient, items: list[records.Stored], shift: timedelta
-) -> cohort.Patient:
-    # Only a clock that was never set gives an earlier time, and no cohort may hold one.
-    earliest = date(EARLIEST_YEAR, 1, 1) + timedelta(SHIFTS.stop)
-    examinations, recordings = [], []
+def _disguised(recordings: Recordings, shift: timedelta) -> Recordings:
     microphones: dict[str, str] = {}
     engines = {name: name for name in _KNOWN_ENGINES}
-    for item in items:
-        if item.time_basis == "arrival" or item.at.date() < earliest:
-            continue
-        entry, at = item.entry, _shifted(item.at, shift)
-        if isinstance(entry, Recording):
-            others = len(engines) - len(_KNOWN_ENGINES)
-            engine = engines.setdefault(entry.engine, f"other {others + 1}")
-            heard_by = microphones.setdefault(
-                entry.microphone, f"microphone {len(microphones) + 1}"
-            )
-            recordings.append(replace(entry, at=at, microphone=heard_by, engine=engine))
-        elif isinstance(known := item.as_known, Examination) and known.source == "clinician":
-            examinations.append(replace(known, at=at))
-    profile = Profile((patient.date_of_birth - shift).year, patient.sex)
-    return cohort.Patient(patient.pseudonym, profile, tuple(examinations), tuple(recordings))
+    renamed = {}
+    for one in dict.fromkeys(recordings.settings):
+        others = len(engines) - len(_KNOWN_ENGINES)
+        renamed[one] = one._replace(
+            microphone=microphones.setdefault(one.microphone, f"microphone {len(microphones) + 1}"),
+            engine=engines.setdefault(one.engine, f"other {others + 1}"),
+        )
+    moments = [_shifted(at, shift) for at in recordings.moments]
+    return replace(recordings, moments=moments, settings=[renamed[s] for s in recordings.settings])
 
 
 def _shifted(at: datetime, shift: timedelta) -> datetime:
     """The local clock's time, called UTC. The day on which an offset changes for the summer is
     public, so offsets would give the shift away."""
-    return at.replace(tzinfo=timezone.utc) - shift
+    return datetime.combine(at, at.time(), timezone.utc) - shift

@@ -12,13 +12,14 @@ from pdclinic import tables
 from pdclinic.clocks import has_time_of_day
 from pdclinic.exports.chart import Chart
 from pdclinic.exports.fhir_terms import CANONICAL, DISPLAYS, Json, concept, definitions, extension
-from pdclinic.exports.fhir_values import hl7, moment, note, quantity, tidied
+from pdclinic.exports.fhir_values import Tidy, hl7, moment, note, quantity, tidied
 from pdclinic.records import Stored
 from pdsdk.calibration import COVERAGE
 from pdsdk.entries import Attempt, Event, Examination, KeptForecast, MriResult, Recording
 
 _SYNTHETIC = hl7("v3-ActReason", "HTEST", "test health data")
 _PATIENT_REPORTED = hl7("v3-ObservationValue", "PATRPT", "patient reported")
+_MEASURES = {name: (concept(name), tidied(quantity(0, UNITS[name]))) for name in MEASURES}
 
 
 def patient_fhir(chart: Chart) -> bytes:
@@ -201,12 +202,11 @@ class _Resources:
 
 def _measures(entry: Recording) -> Iterator[Json]:
     missing = (entry.quality or {}).get("missing", {})
-    for name in MEASURES:
+    for name, (code, unit) in _MEASURES.items():
         if name in entry.measures:
-            value = quantity(entry.measures[name], UNITS[name])
-            yield {"code": concept(name), "valueQuantity": value}
+            yield Tidy(code=code, valueQuantity=unit | {"value": entry.measures[name]})
         elif name in missing:
-            yield {"code": concept(name), "dataAbsentReason": _absent(missing[name])}
+            yield {"code": code, "dataAbsentReason": _absent(missing[name])}
     for problem in entry.problems:
         yield {"code": concept("recording-problem"), "valueString": problem}
 

@@ -15,6 +15,10 @@ _UNFIT = re.compile(r"[^\S \t\r\n]|[\x00-\x08\x0e-\x1f\ufeff\ufffe\uffff]")
 _MARKUP = re.compile(r"[\\`*_\[\]<>&#|~]")
 
 
+class Tidy(dict[str, Any]):
+    """What `tidied` need not look into. Measures are most of a bundle, and hold no user's text."""
+
+
 def quantity(value: float, unit: str) -> Json:
     system = "http://unitsofmeasure.org"
     return {"value": value, "unit": unit, "system": system, "code": _UCUM.get(unit, unit)}
@@ -42,8 +46,8 @@ def note(text: str) -> Json:
 def tidied(content: Any) -> Any:
     """Without what is empty: FHIR has no null, and no empty string, list or object."""
     if isinstance(content, str):
-        return _UNFIT.sub(" ", content).strip() or None
-    if isinstance(content, dict):
+        return (content if content.isprintable() else _UNFIT.sub(" ", content)).strip() or None
+    if type(content) is dict:
         return {k: kept for k, v in content.items() if (kept := tidied(v)) is not None} or None
     if isinstance(content, list):
         return [kept for item in content if (kept := tidied(item)) is not None] or None

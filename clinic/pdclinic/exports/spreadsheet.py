@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 from pdacoustics.names import MEASURES, UNITS
 from pdclinic.clocks import has_time_of_day
 from pdclinic.exports.chart import Chart
@@ -20,6 +22,7 @@ _HEADINGS = {
     "examination": "follows_examination",
     **{name: f"{name} ({unit})" for name, unit in UNITS.items() if unit},
 }
+_FLAGS: dict[object, str] = {True: "yes", False: "no"}
 _CELLS = (
     *("record_number", "name", "date_of_birth", "sex", "synthetic"),
     *("kind", "status", "date", "time", "utc_offset", "remarks"),
@@ -40,11 +43,11 @@ def patient_csv(chart: Chart) -> bytes:
         "name": patient.name,
         "date_of_birth": patient.date_of_birth,
         "sex": patient.sex,
-        "synthetic": chart.synthetic,
+        "synthetic": _FLAGS[chart.synthetic],
     }
     rows = (who | _cells(chart, item) for item in chart.items)
     header = [_HEADINGS.get(name, name) for name in _CELLS]
-    return csv_bytes([header, *([_plain(row.get(name)) for name in _CELLS] for row in rows)])
+    return csv_bytes(chain([header], (list(map(row.get, _CELLS)) for row in rows)))
 
 
 def _cells(chart: Chart, item: Stored) -> dict[str, object]:
@@ -56,6 +59,7 @@ def _cells(chart: Chart, item: Stored) -> dict[str, object]:
         "time_basis": item.time_basis,
         "received_at": item.received_at.isoformat(timespec="seconds"),
     }
+    cells["clock_doubtful"] = _FLAGS.get(cells.get("clock_doubtful"))
     if item.time_basis != "arrival":
         cells["date"] = entry.day
         if has_time_of_day(entry):
@@ -78,9 +82,3 @@ def _cells(chart: Chart, item: Stored) -> dict[str, object]:
     if isinstance(entry, MriResult):
         cells |= {"note": entry.text, "caveats": None}
     return cells
-
-
-def _plain(cell: object) -> object:
-    if isinstance(cell, bool):
-        return "yes" if cell else "no"
-    return cell

@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from pdclinic import audit, tokens
-from pdclinic.database import insert
+from pdclinic.database import upsert
 from pdclinic.errors import Refused
 from pdclinic.mri.tables import workers
 
@@ -20,9 +20,7 @@ def add(connection: sa.Connection, actor: str, name: str) -> str:
     if not re.fullmatch(r"[\w.-]{1,60}", name):
         raise Refused("invalid_name", "A worker's name is up to 60 letters, digits and . - _")
     token = secrets.token_urlsafe(32)
-    secret = {"token_hash": tokens.hashed(token)}
-    added = insert(connection, workers).values(name=name, variables={}, **secret)
-    connection.execute(added.on_conflict_do_update(index_elements=["name"], set_=secret))
+    upsert(connection, workers, [{"name": name, "token_hash": tokens.hashed(token)}], variables={})
     audit.note(connection, actor, "add worker", detail=name)
     return token
 

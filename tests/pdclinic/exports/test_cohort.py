@@ -40,6 +40,11 @@ def refusal(call, *arguments):
     return caught.value.code
 
 
+def test_the_earliest_date_of_birth_that_the_form_takes_spoils_no_cohort(clinic, export):
+    clinic.add_patient("stand-in date", born=date(1880, 1, 1))
+    assert 1880 in [patient.profile.birth_year for patient in export()[0].patients]
+
+
 def test_it_holds_what_training_needs_and_nothing_that_names_the_patient(
     clinic, rich, receive, export
 ):
@@ -69,7 +74,7 @@ def test_it_holds_what_training_needs_and_nothing_that_names_the_patient(
     shift = rich.off.day - patient.examinations[0].day
     days = [rich.off.day, rich.on.day, rich.mds.day, *(r.day for r in kept[:3]), date(2026, 4, 4)]
     assert timedelta(30) <= shift <= timedelta(730)
-    assert [e.day + shift for e in patient.examinations + patient.recordings] == days
+    assert [e.day + shift for e in (*patient.examinations, *patient.recordings)] == days
     assert patient.profile.birth_year == (rich.patient.date_of_birth - shift).year
     assert export()[0] == cohort
 
