@@ -78,7 +78,7 @@ def restore(file: Path, url: str | None, actor: str, later: str | None = None) -
         with TemporaryDirectory(prefix=INCOMING, dir=path and path.parent) as name:
             folder = Path(name)
             with closing(_opened(file, folder / "clinic.db")) as copy:
-                log = None if later is None else _later_log(later, folder)
+                log = None if later is None else _later_log(later, folder, backup_replay.news(copy))
                 restored = _prepare(copy, actor, log)
                 if not path:
                     backup_copy.to_postgresql(copy, target)
@@ -114,6 +114,13 @@ def _prepare(copy: Database, actor: str, later: Iterator[dict[str, Any]] | None)
 def _opened(file: Path, copy: Path) -> Database:
     """Unpacked, and brought up to this release."""
     _unpack(file, copy)
+    try:  # gzip's checksum cannot tell of a disk that failed while the backup was being made
+        with closing(sqlite3.connect(copy)) as connection:
+            sound = connection.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)]
+    except (sqlite3.DatabaseError, UnicodeDecodeError):
+        sound = False
+    if not sound:
+        raise _damaged(file)
     try:
         return Database(str(copy), create=False)
     except DatabaseError as error:
@@ -131,12 +138,16 @@ def _unpack(file: Path, copy: Path) -> None:
             # Reading to the end checks gzip's CRC-32 and length.
             target.writelines(progress(iter(lambda: source.read(_MIB), b""), "Unpacking", "MiB"))
     except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InvalidInput(
-            "backup_damaged", f"{file} is damaged or cut short: use another copy or backup."
-        ) from None
+        raise _damaged(file) from None
 
 
-def _later_log(later: str, folder: Path) -> Iterator[dict[str, Any]]:
+def _damaged(file: Path) -> InvalidInput:
+    return InvalidInput(
+        "backup_damaged", f"{file} is damaged or cut short: use another copy or backup."
+    )
+
+
+def _later_log(later: str, folder: Path, news: sa.Select[Any]) -> Iterator[dict[str, Any]]:
     """It reads the audit table alone and changes nothing, since the rest may be damaged."""
     try:
         if not later:  # an unset variable of the shell must not mean the default database
@@ -149,14 +160,13 @@ def _later_log(later: str, folder: Path) -> Iterator[dict[str, Any]]:
             yield from read_audit_csv(path)
             return
         with backup_copy.connected(url) as connection:
-            query = tables.audit.select().order_by(tables.audit.c.id)
-            for row in connection.execute(query.execution_options(yield_per=5000)):
+            for row in connection.execute(news.execution_options(yield_per=5000)):
                 yield row._asdict()
-    except (sa.exc.DBAPIError, ValueError, OSError) as error:
+    except (sa.exc.DBAPIError, ValueError, OSError, InvalidInput) as error:
         raise InvalidInput(
             "unreadable_later",
-            f"Cannot read the later audit log ({_cause(error)}): name another copy of it. "
-            "Nothing was restored.",
+            f"Cannot read the later audit log ({_cause(error)}). Nothing was restored: mend it, "
+            "or name another database, backup or exported log.",
         ) from None
 
 

@@ -64,6 +64,13 @@ def mark(copy: Database) -> sa.Row[Any]:
     return row
 
 
+def news(copy: Database) -> sa.Select[Any]:
+    """Spares a database from sending the years of its log that `replay` would pass over."""
+    start, log = mark(copy), tables.audit
+    later = (log.c.id > start.id) | (log.c.at > start.at - _LONGEST_TRANSACTION)
+    return log.select().where(later)
+
+
 def not_a_backup() -> InvalidInput:
     return InvalidInput(
         "not_a_backup", "That file is not a backup: give one that `pdsdk clinic backup` wrote."
@@ -80,7 +87,7 @@ def replay(copy: Database, actor: str, later: Iterator[Row]) -> list[str]:
             if row["action"] in _REDONE:
                 _redo(copy, actor, row, locked_out)
             counts[_WORDS[row["action"]]] += 1
-    lines = [f"The later audit log reaches to {end:%Y-%m-%d %H:%M} UTC."]
+    lines = [f"The later audit log reaches to {end:%Y-%m-%d %H:%M} UTC.", *_gaps(copy)]
     lines += [
         f"{words}: {counts[words]}." for words in dict.fromkeys(_WORDS.values()) if counts[words]
     ]
@@ -90,10 +97,13 @@ def replay(copy: Database, actor: str, later: Iterator[Row]) -> list[str]:
 
 
 def _carry_over(copy: Database, later: Iterator[Row]) -> tuple[list[Row], datetime]:
-    """Gives the new rows that changed something, and the time of the last."""
+    """Gives the new rows that changed something, oldest first, and the time of the last.
+
+    `later` may be in any order and hold a row twice, as when two exports are pasted together.
+    """
     start, log = mark(copy), tables.audit
     since, end, continues = start.at - _LONGEST_TRANSACTION, start.at, False
-    changes = []
+    changes: dict[int, Row] = {}
     rows = (
         r for r in progress(later, "Audit log", "rows") if r["id"] > start.id or r["at"] > since
     )
@@ -102,7 +112,7 @@ def _carry_over(copy: Database, later: Iterator[Row]) -> tuple[list[Row], dateti
         while batch := list(islice(rows, 1000)):
             continues = continues or start._asdict() in batch
             new = set(connection.scalars(added, batch))
-            changes += [row for row in batch if row["id"] in new and row["action"] in _WORDS]
+            changes |= {r["id"]: r for r in batch if r["id"] in new and r["action"] in _WORDS}
             end = max(end, *(row["at"] for row in batch))
     if not continues:
         raise InvalidInput(
@@ -110,7 +120,24 @@ def _carry_over(copy: Database, later: Iterator[Row]) -> tuple[list[Row], dateti
             "The later audit log has no note of this backup: it is another clinic's, or ends "
             "before the backup, or begins after it. Nothing was restored.",
         )
-    return changes, end
+    return [changes[id] for id in sorted(changes)], end
+
+
+def _gaps(copy: Database) -> list[str]:
+    """Only a remark, since PostgreSQL also skips the numbers of a transaction that failed."""
+    log = tables.audit
+    following = sa.func.lead(log.c.id).over(order_by=log.c.id)
+    steps = sa.select(log.c.at, (following - log.c.id - 1).label("skipped"))
+    step = steps.where(log.c.id >= mark(copy).id).subquery().c
+    query = sa.select(sa.func.sum(step.skipped), sa.func.min(step.at)).where(step.skipped > 0)
+    with copy.reading() as connection:
+        count, first = connection.execute(query).one()
+    if not count:
+        return []
+    return [
+        f"Row numbers that it skips, from {first:%Y-%m-%d %H:%M} UTC on: {count:,}. If it was "
+        "filtered or pieced together, what those rows did is undone."
+    ]
 
 
 def _redo(copy: Database, actor: str, row: Row, locked_out: set[str]) -> None:

@@ -9,19 +9,16 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from pdclinic import audit, changes, devices, tables, tokens
+from pdclinic import audit, changes, devices, seals, tables
 from pdclinic.clocks import Clock
 from pdclinic.database import Database
 from pdclinic.patients import Patient
 from pdclinic.records import STORED_COLUMNS, Stored
 from pdclinic.tables import records, revisions
-from pdsdk.digest import json_digest
-from pdsdk.entries import Entry, MriResult, merged
+from pdsdk.entries import MriResult, merged
 from pdsdk.errors import InvalidInput
 from pdsdk.outbox import Record
 from pdsdk.sync.records import MOST_RECORDS, from_json, to_json
-
-_UNPLACED = ""
 
 
 def exchange(
@@ -72,28 +69,31 @@ class _Intake:
         self.changed: dict[str, Stored] = {}
         #: The ids of what the device has just shown to hold as the clinic does.
         self.alike: set[str] = set()
+        #: What the clinic itself made, and what has its place already, says nothing of the clock.
+        self._unplaced: set[str] = set()
 
     def take(self, connection: sa.Connection, parsed: Sequence[Record | str]) -> list[str]:
         ids = {record.entry.id for record in parsed if isinstance(record, Record)}
         held = changes.existing(connection, self._patient, ids)
         results = [r if isinstance(r, str) else self._merge(r, held) for r in parsed]
-        # What the clinic itself made, and what has its place already, says nothing of the clock.
-        timed = [s.entry for s in self.changed.values() if s.time_basis == _UNPLACED]
+        timed = [item.entry for id, item in self.changed.items() if id in self._unplaced]
         for entry, (at, basis) in zip(timed, self.clock.place(timed), strict=True):
             self.changed[entry.id] = replace(self.changed[entry.id], at=at, time_basis=basis)
         return results
 
     def record(self, item: Stored) -> Record:
-        return Record(item.entry, self._seal(item.entry) if item.from_clinic else None)
+        seal = seals.made(self._secret, self._patient, item.entry) if item.from_clinic else None
+        return Record(item.entry, seal)
 
     def _merge(self, offered: Record, held: dict[str, Stored]) -> str:
         entry, old = offered.entry, held.get(offered.entry.id)
-        # A seal lets a device bring back what the clinic entered after its last backup.
-        sealed = offered.seal is not None and tokens.same(offered.seal, self._seal(entry))
+        sealed = seals.holds(self._secret, self._patient, entry, offered.seal)
         if old is None and isinstance(entry, MriResult) and not sealed:
             return "clinic_entry"
         if old is None:
-            new = Stored(entry, entry.at, "device" if sealed else _UNPLACED, sealed, self.clock.now)
+            new = Stored(entry, entry.at, "device", sealed, self.clock.now)
+            if not sealed:
+                self._unplaced.add(entry.id)
         elif old.entry.kind != entry.kind:
             return "wrong_id"
         elif old.from_clinic and not sealed:
@@ -103,7 +103,7 @@ class _Intake:
         else:
             new = replace(old, entry=merged(old.entry, entry), from_clinic=sealed)
             if new.entry.at != old.entry.at:
-                new = replace(new, time_basis=_UNPLACED)
+                self._unplaced.add(entry.id)
         if old is None or not _same(self.record(new), self.record(old)):
             held[entry.id] = self.changed[entry.id] = new
         if _same(self.record(new), offered):
@@ -111,9 +111,6 @@ class _Intake:
         else:
             self.alike.discard(entry.id)
         return "stored"
-
-    def _seal(self, entry: Entry) -> str:
-        return tokens.keyed(self._secret, f"{self._patient.key} {json_digest(entry.to_dict())}")
 
 
 def _parsed(content: object) -> Record | str:

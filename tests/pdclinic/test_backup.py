@@ -6,7 +6,9 @@ import sqlite3
 import stat
 import threading
 from contextlib import closing
+from dataclasses import replace
 from datetime import date, timedelta
+from functools import partial
 
 import argon2
 import pytest
@@ -15,11 +17,13 @@ from alembic import command
 
 import pdsdk
 from clinic_server import PASSWORD, Clinic, ClinicServer
-from pdclinic import audit, backup, backup_copy, devices, patients, sessions, tables, users
+from pdclinic import audit, backup, backup_copy, devices, patients, sessions, tables, tokens, users
 from pdclinic.database import Database, migration_config
 from pdclinic.database import database_url as parsed_url
+from pdclinic.exchange import exchange
 from pdclinic.mri import queue, scans
 from pdsdk import Forecaster
+from pdsdk.digest import json_digest
 
 
 def contents(url):
@@ -109,6 +113,35 @@ def test_devices_bring_back_what_came_after_the_backup(new_database, run, file, 
         second.sync()
         assert {(s.entry.id, s.from_clinic) for s in server.stored(patient)} == everything
         assert len(everything) == 7
+
+
+@pytest.mark.parametrize("since", ["added again", "corrected", "sealed by the first release"])
+def test_a_returned_examination_is_still_the_clinics(small, file, tmp_path, since):
+    def sync(clinic, token, *offered):
+        position = {"cursor": 0, "head": "", "clock": tables.now(), "more": False}
+        return exchange(clinic.database, token, offered=offered, **position)["records"]
+
+    patient = enrol(small, "2")
+    if since != "added again":
+        backup.back_up(small.database, "test", file := tmp_path / "with the patient.gz")
+    if since == "corrected":
+        details = {"name": "", "date_of_birth": date(1958, 1, 1), "sex": "female"}
+        small.act(partial(patients.correct, record_number="22", **details), patient)
+    small.examine(patient, 33)
+    fetched = sync(small, "2")[-1]
+    if since == "sealed by the first release":
+        content = {name: value for name, value in fetched.items() if name != "seal"}
+        message = f"{patient.key} {json_digest(content)}"
+        fetched["seal"] = tokens.keyed(small.database.secret, message)
+
+    backup.restore(file, str(tmp_path / "new.db"), "test")
+    restored = Clinic(tmp_path / "new.db")
+    if since == "added again":
+        patient = enrol(restored, "2")
+    for token, owner in (("2", patient), ("1", replace(patient, id=1))):
+        sync(restored, token, fetched)
+        (item,) = [i for i in restored.stored(owner) if i.entry.motor_updrs == 33]
+        assert item.from_clinic == (token == "2")
 
 
 @pytest.mark.parametrize("target", ["sqlite", "postgresql"])
@@ -238,6 +271,35 @@ def test_a_later_log_must_continue_this_backup(small, file, tmp_path, run):
     assert outcomes == ["unrelated_later"] * 2 + ["unreadable_later"] * 5
     assert not [*tmp_path.glob("new.db*"), *tmp_path.glob(".*"), *tmp_path.glob("textx")]
     assert backup.restore(file, url, "test", str(log)).patients == 1
+
+
+def test_an_exported_log_may_be_resaved_sorted_or_pasted_together(small, file, tmp_path, run):
+    def restored(*rows, end="\n"):
+        (log := tmp_path / "given.csv").write_text("\n".join(rows) + end)
+        url = tmp_path / f"{random.random()}.db"
+        remarks = backup.restore(file, str(url), "test", str(log)).remarks
+        return contents(url)["patients"][0].consent_withdrawn_at is None, remarks[1:]
+
+    with small.database.reading() as connection:
+        patient = patients.by_record_number(connection, "1")
+    small.act(devices.revoke, patient, 1)
+    small.act(patients.withdraw_consent, patient)
+    small.act(patients.renew_consent, patient)
+    run("export-audit", small.database_url, tmp_path / "log.csv")
+    header, *rows = (tmp_path / "log.csv").read_text("utf-8-sig").splitlines()
+
+    clean = restored(header, *rows)
+    assert clean[0] and len(clean[1]) == 3
+    assert restored("Audit log", "", *(row.replace(",", ";") for row in (header, *rows))) == clean
+    assert restored(header, *rows[::-1]) == clean
+    assert restored(header, *rows, header, *rows[:-2]) == clean
+    consents, remarks = restored(header, *rows[:-2], header, rows[-1])
+    assert not consents and "Row numbers that it skips" in remarks[0]
+    for cut, cause in ((2, "row 7: the file ends within this row"), (12, "row 7, column detail")):
+        with pytest.raises(pdsdk.Error, match=cause):
+            restored(header, *rows[:-4], rows[-4][:-cut], end="")
+    with pytest.raises(pdsdk.Error, match="row 2, column at: this is not a time with its offset"):
+        restored(header, *(row.replace("+00:00", "") for row in rows))
 
 
 def test_damage_is_found_and_nothing_is_restored(small, file, tmp_path):

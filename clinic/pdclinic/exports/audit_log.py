@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import csv
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from datetime import datetime
@@ -11,8 +11,11 @@ from typing import Any
 
 from pdclinic import audit, tables
 from pdclinic.database import Database
-from pdsdk.safe_csv import csv_bytes, unguarded
+from pdlab.tables import Table, read_parts
+from pdsdk.errors import InvalidInput
+from pdsdk.safe_csv import csv_bytes
 
+_KEY = re.compile("[0-9a-f]*")
 _HEADER = ["id", "at", "actor", "action", "patient", "detail"]
 
 
@@ -31,17 +34,38 @@ def audit_csv(database: Database, actor: str, since: datetime | None = None) -> 
 
 
 def read_audit_csv(path: Path) -> Iterator[dict[str, Any]]:
-    """Rows of the audit table. Raises `ValueError` for any file but one that `audit_csv` wrote."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = csv.reader(file, strict=True)
-        try:
-            if next(rows, None) != _HEADER:
-                raise ValueError("it is not a database, a backup or an exported audit log")
-            for cells in rows:
-                row = dict(zip(_HEADER, map(unguarded, cells), strict=True))
-                at = datetime.fromisoformat(row["at"])
-                if at.tzinfo is None:
-                    raise ValueError(f"the time in line {rows.line_num} has no offset")
-                yield row | {"id": int(row["id"]), "at": at, "patient": row["patient"] or None}
-        except csv.Error as error:
-            raise ValueError(str(error)) from None
+    """Rows of the audit table, in the file's order."""
+    for part in read_parts(path, _HEADER):
+        if part.maybe_cut:  # "device 1" may have been "device 12"; an export ends otherwise
+            advice = "Delete the row, or end it with a line break if it is whole."
+            raise part.error(-1, None, "cut_off", f"the file ends within this row. {advice}")
+        yield from _rows(part)
+
+
+def _rows(table: Table) -> Iterator[dict[str, Any]]:
+    ids, moments = table.numbers("id"), table.texts("at", required=True)
+    texts = [table.texts(name, required=name in ("actor", "action")) for name in _HEADER[2:]]
+    for index, (id, at, actor, action, key, detail) in enumerate(
+        zip(ids, moments, *texts, strict=True)
+    ):
+        if not (id.is_integer() and 0 < id < 2**53):
+            raise _altered(table, index, "id", "a row's number")
+        if not _KEY.fullmatch(key := key.lower()):
+            raise _altered(table, index, "patient", "a patient's key")
+        # Not `Table.times`: without its offset and its microseconds, a row cannot be recognised.
+        if (moment := _moment(at)) is None:
+            raise _altered(table, index, "at", "a time with its offset")
+        yield dict(zip(_HEADER, (int(id), moment, actor, action, key or None, detail), strict=True))
+
+
+def _moment(text: str) -> datetime | None:
+    try:
+        at = datetime.fromisoformat(text.replace("Z", "+00:00"))
+    except ValueError:
+        return None
+    return at if at.tzinfo and 1 < at.year < 9999 else None
+
+
+def _altered(table: Table, index: int, column: str, what: str) -> InvalidInput:
+    advice = "give the file as `pdsdk clinic export-audit` wrote it."
+    return table.error(index, column, "altered_log", f"this is not {what}: {advice}")
