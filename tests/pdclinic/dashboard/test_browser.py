@@ -205,6 +205,14 @@ def test_a_scan_is_handled_without_losing_ones_place(page, server):
     expect(page.get_by_role("status")).to_be_in_viewport()
 
 
+def test_a_file_past_the_limit_is_stopped_before_it_is_sent(page):
+    page.goto("/import")
+    field = page.get_by_label("Spreadsheet")
+    for size, said in ((8 * 2**20 + 1, "This file is 9 MiB, and the limit is 8 MiB."), (9, "")):
+        field.set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": bytes(size)})
+        assert field.evaluate("field => field.validationMessage") == said
+
+
 def test_a_spreadsheet_is_imported(page):
     page.goto("/import")
     rows = b"MRN,Date,Score,Scale\nDEMO-009,2024-05-20,33,UPDRS\n"

@@ -3,8 +3,9 @@ from datetime import date, datetime
 
 import openpyxl
 import pytest
+import sqlalchemy as sa
 
-from pdclinic import examinations
+from pdclinic import attention_alerts, audit, examinations
 from pdclinic.dashboard import examination_import
 
 HEADER = "record_number,date,motor_updrs,scale,state\n"
@@ -89,4 +90,29 @@ def test_a_file_may_be_larger_than_other_requests_up_to_its_own_limit(desk, pati
     row = f"{patient.record_number},2025-01-01,20,updrs,on,{'x' * 100_000}\n"
     header = HEADER.replace("\n", ",notes\n")
     assert "15 rows: 1 new" in upload(desk, header + row * 15).said
-    assert upload(desk, header + row * 90).status_code == 413
+    refused = upload(desk, header + row * 90)
+    assert refused.status_code == 413 and "nothing was kept" in refused.text
+
+
+def test_the_statements_do_not_grow_with_the_patients(desk):
+    """On SQLite every sync and page waits for an import, and fails after 30 seconds."""
+    people = [desk.new_patient() for _ in range(30)]
+    text = HEADER + "".join(f"{p.record_number},2025-01-01,{p.id % 50},updrs,on\n" for p in people)
+    statements, engine = [], desk.clinic.database.engine
+    sa.event.listen(engine, "before_execute", note := lambda *call: statements.append(call))
+    assert "30 rows: 30 new" in upload(desk, text).said
+    sa.event.remove(engine, "before_execute", note)
+    assert len(statements) < 20
+    with desk.clinic.database.reading() as connection:
+        for p in people:
+            assert attention_alerts.of_patient(connection, p, date.today()).motor_updrs == p.id % 50
+            (line,) = audit.read(connection, patient=p.key, most=1)
+            assert (line.action, line.detail) == ("import examinations", "record 1")
+
+
+def test_pasted_exports_are_one_table_and_a_cut_is_never_a_score(desk, patient):
+    header, row = "record_number,date,scale,motor_updrs\n", patient.record_number + ",{},updrs,{}\n"
+    text = header + row.format("2025-01-01", 20) + header + row.format("2025-02-01", 31)
+    assert "row 4, column motor_updrs: the row ends after 3" in upload(desk, text[:-6]).said
+    assert "2 rows: 2 new" in upload(desk, text).said
+    assert [score for _, score, *_ in held(desk, patient)] == [20, 31]
