@@ -10,10 +10,16 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
+    from pdclinic.database import Database
+
+
+def opened(args: argparse.Namespace, *, create: bool = False) -> closing[Database]:
+    from pdclinic.database import Database
+
+    return closing(Database(args.database, create=create))
+
 
 @contextmanager
 def writing(args: argparse.Namespace, *, create: bool = False) -> Iterator[Connection]:
-    from pdclinic.database import Database
-
-    with closing(Database(args.database, create=create)) as database, database.writing() as opened:
-        yield opened
+    with opened(args, create=create) as database, database.writing() as connection:
+        yield connection

@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pdcli import options
+from pdcli.clinic_actions import opened
 from pdsdk.private_files import new_private_file
-
-if TYPE_CHECKING:
-    from pdclinic.database import Database
 
 _NEW_FILE = "a new file, which only you can read"
 
@@ -50,14 +45,6 @@ def configure(action: options.AddAction) -> None:
     )
 
 
-@contextmanager
-def _opened(args: argparse.Namespace) -> Iterator[Database]:
-    from pdclinic.database import Database
-
-    with closing(Database(args.database, create=False)) as database:
-        yield database
-
-
 def _patient(args: argparse.Namespace) -> None:
     from pdclinic import audit, backup, patients
     from pdclinic.exports.chart import Chart
@@ -65,7 +52,7 @@ def _patient(args: argparse.Namespace) -> None:
     from pdclinic.exports.spreadsheet import patient_csv
 
     backup.check_new(args.file)
-    with _opened(args) as database:
+    with opened(args) as database:
         with database.reading() as connection:
             key = patients.by_record_number(connection, args.record).key
         chart = Chart.read(database, audit.COMMAND_LINE, key, args.form)
@@ -81,7 +68,7 @@ def _cohort(args: argparse.Namespace) -> None:
     from pdlab.cohort_writing import check_free, write_files
 
     check_free(args.folder)  # before the audit log says that it was exported
-    with _opened(args) as database:
+    with opened(args) as database:
         files = export_cohort(database, audit.COMMAND_LINE, args.patients, show_progress=True)
         write_files(files, args.folder)
     print(f"Wrote {args.folder}. `pdsdk cohort` describes it, and `pdsdk train` learns from it.")
@@ -94,7 +81,7 @@ def _audit(args: argparse.Namespace) -> None:
 
     backup.check_new(args.file)
     since = args.days and tables.now() - timedelta(min(args.days, 36500))
-    with _opened(args) as database, new_private_file(args.file) as file:
+    with opened(args) as database, new_private_file(args.file) as file:
         pieces = audit_csv(database, audit.COMMAND_LINE, since)
         file.writelines(progress(pieces, "Writing", "batches"))
     print(f"Wrote {args.file}.")
@@ -103,7 +90,7 @@ def _audit(args: argparse.Namespace) -> None:
 def _backup(args: argparse.Namespace) -> None:
     from pdclinic import audit, backup
 
-    with _opened(args) as database:
+    with opened(args) as database:
         foreign = backup.back_up(database, audit.COMMAND_LINE, args.file)
     if foreign:
         options.note(f"not the clinic's tables, and left out: {', '.join(foreign)}.")

@@ -4,16 +4,25 @@ from __future__ import annotations
 
 import argparse
 import getpass
+import json
 import sys
 from datetime import date
 
 from pdcli.clinic_actions import writing
-from pdcli.options import AddAction
+from pdcli.options import AddAction, add_json
+from pdcli.patient_values import decimal, moment
+from pdsdk import times
 from pdsdk.entries import SEXES, STATES, Examination
 from pdsdk.errors import InvalidInput
+from pdsdk.safe_csv import csv_bytes
 from pdsdk.scales import SCALES
 
 _PASSWORD = "The password is asked for, or read from standard input."
+_COLUMNS = {
+    "users": ("name", "role", "disabled"),
+    "patients": ("record_number", "name", "date_of_birth", "sex", "consent_withdrawn_at", "key"),
+    "workers": ("name", "seen_at"),
+}
 
 
 def configure(action: AddAction) -> None:
@@ -31,7 +40,7 @@ def configure(action: AddAction) -> None:
     sub = action("add-patient", "add a patient, and print a code for their device", _add_patient)
     sub.add_argument("record", metavar="RECORD_NUMBER")
     sub.add_argument("--name", default="")
-    sub.add_argument("--date-of-birth", required=True, type=_day, metavar="1958-03-20")
+    sub.add_argument("--date-of-birth", required=True, type=moment, metavar="1958-03-20")
     sub.add_argument("--sex", required=True, help=", ".join(SEXES))
 
     sub = action("code", "print a new code for a patient's device", _code)
@@ -39,11 +48,11 @@ def configure(action: AddAction) -> None:
 
     sub = action("add-examination", "enter a part III motor score", _add_examination)
     sub.add_argument("record", metavar="RECORD_NUMBER")
-    sub.add_argument("score", type=float, metavar="SCORE")
+    sub.add_argument("score", type=decimal, metavar="SCORE")
     sub.add_argument("--scale", required=True, help=", ".join(SCALES))
     sub.add_argument("--state", default="unknown", help=f"{', '.join(STATES)} (the default)")
-    sub.add_argument("--hoehn-yahr", type=float, metavar="STAGE")
-    sub.add_argument("--at", type=_day, metavar="DATE", help="default: today")
+    sub.add_argument("--hoehn-yahr", type=decimal, metavar="STAGE")
+    sub.add_argument("--at", type=moment, metavar="DATE", help="default: today")
 
     sub = action("add-worker", "print a token for a host that stages MRI scans", _add_worker)
     sub.add_argument("name", metavar="NAME", help="an earlier token of this name stops working")
@@ -51,8 +60,12 @@ def configure(action: AddAction) -> None:
     sub = action("remove-worker", "revoke a worker's token", _remove_worker)
     sub.add_argument("name", metavar="NAME")
 
+    sub = action("list", "print the users, patients or workers as CSV", _list)
+    sub.add_argument("what", choices=_COLUMNS)
+    add_json(sub, "a line for each")
 
-def read_password() -> str:
+
+def _read_password() -> str:
     """Never an argument, which other users of the machine could read."""
     if not sys.stdin.isatty():
         return sys.stdin.readline().removeprefix("\ufeff").rstrip("\r\n")
@@ -65,7 +78,7 @@ def read_password() -> str:
 def _add_user(args: argparse.Namespace) -> None:
     from pdclinic import audit, users
 
-    password = read_password()
+    password = _read_password()
     with writing(args, create=True) as connection:
         role = args.role or ("clinician" if users.everyone(connection) else "administrator")
         name = users.add(connection, audit.COMMAND_LINE, args.name, role, password)
@@ -75,7 +88,7 @@ def _add_user(args: argparse.Namespace) -> None:
 def _set_password(args: argparse.Namespace) -> None:
     from pdclinic import audit, users
 
-    password = read_password()
+    password = _read_password()
     with writing(args) as connection:
         users.change(connection, audit.COMMAND_LINE, args.name, password=password)
     print("The password is changed.")
@@ -90,7 +103,7 @@ def _add_patient(args: argparse.Namespace) -> None:
             audit.COMMAND_LINE,
             record_number=args.record,
             name=args.name,
-            date_of_birth=args.date_of_birth,
+            date_of_birth=times.day(args.date_of_birth),
             sex=args.sex,
         )
         code = devices.issue_code(connection, audit.COMMAND_LINE, patient)
@@ -114,7 +127,7 @@ def _add_examination(args: argparse.Namespace) -> None:
         scale=args.scale,
         state=args.state,
         hoehn_yahr=args.hoehn_yahr,
-        at=args.at or date.today(),
+        at=times.day(args.at or date.today()),
     )
     with writing(args) as connection:
         patient = patients.by_record_number(connection, args.record, lock=True)
@@ -140,8 +153,20 @@ def _remove_worker(args: argparse.Namespace) -> None:
     print("Its token no longer works.")
 
 
-def _day(text: str) -> date:
-    try:
-        return date.fromisoformat(text.strip())
-    except ValueError:
-        raise argparse.ArgumentTypeError("write the date year first, as in 1958-03-20") from None
+def _list(args: argparse.Namespace) -> None:
+    from pdclinic import audit, patients, users
+    from pdclinic.mri import workers
+
+    everyone = {
+        "users": users.everyone,
+        "patients": lambda connection: patients.everyone(connection, audit.COMMAND_LINE),
+        "workers": workers.everyone,
+    }
+    columns = _COLUMNS[args.what]
+    with writing(args) as connection:
+        rows = [[getattr(one, name) for name in columns] for one in everyone[args.what](connection)]
+    if args.json:
+        for row in rows:
+            print(json.dumps(dict(zip(columns, row, strict=True)), default=lambda d: d.isoformat()))
+    else:
+        print(csv_bytes([columns, *rows]).decode("utf-8-sig").replace("\r\n", "\n"), end="")

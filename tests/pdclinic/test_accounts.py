@@ -1,4 +1,5 @@
 import io
+import json
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -153,3 +154,20 @@ def test_a_crash_leaves_no_data_in_the_reply_or_the_log(browse, monkeypatch, cap
     response = browse().get("/login")
     assert (response.status_code, "ValueError" in caplog.text) == (500, True)
     assert private not in response.text + caplog.text
+
+
+def test_the_shell_lists_who_is_there(clinic, pdsdk_command):
+    def listed(*words):
+        status, out, _ = pdsdk_command("clinic", "list", *words, "--database", clinic.database_url)
+        assert status == 0
+        return out
+
+    clinic.add_user("ann", "clinician")
+    patient = clinic.add_patient("007", name="=Zoë")
+    assert listed("users") == "name,role,disabled\nann,clinician,False\n"
+    assert listed("workers") == "name,seen_at\n"
+    assert listed("patients").endswith(f"\n007,'=Zoë,1958-03-20,female,,{patient.key}\n")
+    told = json.loads(listed("patients", "--json"))
+    assert (told["name"], told["date_of_birth"]) == ("=Zoë", "1958-03-20")
+    with clinic.database.reading() as connection:
+        assert audit.read(connection, most=1)[0].action == "list patients"
