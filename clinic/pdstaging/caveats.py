@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from pdsdk.caveats import Caveat
-from pdstaging.model_folder import Evidence, Model
+from pdstaging.manifest import Evidence
+from pdstaging.model_folder import Model
 from pdstaging.preparation.scans import Prepared
 from pdstaging.presets import CLASS_TITLES
 from pdstaging.prompts import Value

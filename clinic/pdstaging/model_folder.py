@@ -5,38 +5,27 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import safetensors.torch
 
-from pdsdk.bundle_files import checksum
-from pdsdk.digest import json_digest
-from pdsdk.errors import InvalidInput
-from pdsdk.whole_files import INCOMING, write_whole
-from pdstaging.errors import ModelError
+from pdlab.model_folders import check_destination, replace_model
+from pdsdk.bundle_files import checksum, read_file
+from pdsdk.errors import BundleError
+from pdstaging.manifest import (
+    MANIFEST,
+    TOKENIZER,
+    WEIGHTS,
+    Evidence,
+    Manifest,
+    damaged,
+    holds_model,
+    not_found,
+    read_manifest,
+)
 from pdstaging.network import LlmMan
-from pdstaging.preparation import scans
-from pdstaging.presets import CLASSES, VARIANTS, Preset
+from pdstaging.presets import VARIANTS
 from pdstaging.prompts import Variable
-from pdstaging.text_encoder import Language
-
-FORMAT = 1
-MANIFEST, WEIGHTS, TOKENIZER = "staging.json", "weights.safetensors", "tokenizer.json"
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """What a model learned from, and how it did on subjects that it had not seen."""
-
-    synthetic: bool
-    subjects: int
-    #: Of the training rows, in the order of `CLASSES`.
-    class_shares: tuple[float, ...]
-    held_out_subjects: int
-    balanced_accuracy: float
-    #: The lower end of that figure's 95% interval lies above a third.
-    beats_chance: bool
-    external_balanced_accuracy: float | None = None
+from pdstaging.text_encoder import Language, no_init_weights
 
 
 @dataclass(frozen=True)
@@ -46,86 +35,48 @@ class Model:
     evidence: Evidence
 
 
-def check_destination(folder: Path) -> None:
-    """Before hours of training: the folder can be written, and holds nobody's other files."""
-    folder.mkdir(parents=True, exist_ok=True)
-    names = {file.name for file in folder.iterdir() if not file.name.startswith(INCOMING)}
-    if names - {MANIFEST, WEIGHTS, TOKENIZER}:
-        raise InvalidInput(
-            "folder_not_empty", f"{folder} holds other files than a model's: name a new folder."
-        )
-
-
 def write_model(model: Model, folder: Path) -> str:
     """Returns its version."""
-    check_destination(folder)
+    check_destination(folder, holds_model)
     network = model.network
     weights = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
     files = {
         WEIGHTS: safetensors.torch.save(weights),
         TOKENIZER: network.language.tokenizer.encode(),
     }
-    content = {
-        "format": FORMAT,
-        "preparation": scans.VERSION,
-        "classes": CLASSES,
-        "preset": asdict(network.preset),
-        "variant": next(name for name, one in VARIANTS.items() if one == network.variant),
-        "bert": network.language.config,
-        "variables": [asdict(variable) for variable in model.variables],
-        "evidence": asdict(model.evidence),
-        "files": {name: checksum(data) for name, data in files.items()},
-    }
-    version = _version(content)
-    files[MANIFEST] = json.dumps({"model_version": version, **content}, indent=1).encode()
-    for name, data in files.items():
-        write_whole(folder / name, data)
-    return version
+    manifest = Manifest(
+        network.preset,
+        next(name for name, variant in VARIANTS.items() if variant == network.variant),
+        network.language.config,
+        model.variables,
+        model.evidence,
+        {name: checksum(content) for name, content in files.items()},
+    ).sealed()
+    replace_model(folder, files, MANIFEST, json.dumps(asdict(manifest), indent=1).encode())
+    return manifest.model_version
 
 
-def read_model(folder: Path) -> tuple[Model, str]:
+def read_model(folder: Path | None) -> tuple[Model, str]:
     """The model, on the CPU and ready to predict, and its version."""
+    manifest = read_manifest(folder)
+    assert folder is not None
+    folder = Path(folder)
+    tokenizer, weights = (_read(folder, manifest, name) for name in (TOKENIZER, WEIGHTS))
     try:
-        content = json.loads(_read(folder / MANIFEST))
-        if (content["format"], content["preparation"]) != (FORMAT, scans.VERSION):
-            raise ModelError(
-                "model_version",
-                f"{folder} was made by another release of pdsdk: use that one, or train again.",
-            )
-        if (version := content.pop("model_version")) != _version(content):
-            raise ValueError
-    except (ValueError, KeyError, TypeError):
-        raise _damaged(folder / MANIFEST) from None
-    files = {name: _read(folder / name) for name in (WEIGHTS, TOKENIZER)}
-    for name, data in files.items():
-        if checksum(data) != content["files"][name]:
-            raise _damaged(folder / name)
-    language = Language(content["bert"], files[TOKENIZER].decode())
-    network = LlmMan(Preset(**content["preset"]), VARIANTS[content["variant"]], language)
-    network.load_state_dict(safetensors.torch.load(files.pop(WEIGHTS)), assign=True)
-    variables = tuple(Variable(**_tuples(variable)) for variable in content["variables"])
-    return Model(network.eval(), variables, Evidence(**_tuples(content["evidence"]))), version
+        language = Language(manifest.bert_sizes, tokenizer.decode())
+        with no_init_weights():
+            network = LlmMan(manifest.preset, VARIANTS[manifest.variant], language)
+        own, given = network.state_dict(), safetensors.torch.load(weights)
+        network.load_state_dict({k: v.to(own[k].dtype) for k, v in given.items()}, assign=True)
+        if network.text:
+            network.text.check_vocabulary()
+    except Exception:  # tokenizers raises the base class itself
+        raise damaged(folder) from None
+    return Model(network.eval(), manifest.variables, manifest.evidence), manifest.model_version
 
 
-def _version(content: dict[str, Any]) -> str:
-    """Also the manifest's checksum."""
-    synthetic = "synthetic-" * content["evidence"]["synthetic"]
-    return f"llm-man-{content['preset']['name']}-{synthetic}{json_digest(content)[:12]}"
-
-
-def _tuples(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()}
-
-
-def _read(file: Path) -> bytes:
+def _read(folder: Path, manifest: Manifest, name: str) -> bytes:
     try:
-        return file.read_bytes()
-    except OSError as error:
-        raise ModelError(
-            "model_not_found",
-            f"Cannot read {file} ({error.strerror}): give a whole folder from `pdsdk mri train`.",
-        ) from None
-
-
-def _damaged(file: Path) -> ModelError:
-    return ModelError("model_damaged", f"{file} does not match its checksum: copy the model again.")
+        return read_file(folder, manifest, name)
+    except BundleError as error:
+        raise (not_found if error.code == "bundle_not_found" else damaged)(folder / name) from None

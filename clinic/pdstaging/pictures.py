@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 
 import numpy as np
-from matplotlib import colormaps
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
@@ -33,7 +32,8 @@ def activation_picture(
 ) -> bytes:
     """`heat` runs from 0 to 1."""
     opacity = 0.75 * heat[..., None] ** 1.5
-    tiles = (1 - opacity) * _brain(slices) + opacity * colormaps["autumn"](heat)[..., :3]
+    red_to_yellow = np.stack([np.ones_like(heat), heat, np.zeros_like(heat)], -1)
+    tiles = (1 - opacity) * _brain(slices) + opacity * red_to_yellow
     if planted is not None:
         tiles[_edge(planted)] = _OUTLINE
     caption = f"Red to yellow: what moved the model away from normal. {_SIDES}"

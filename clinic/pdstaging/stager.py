@@ -11,21 +11,20 @@ from typing import Any
 import numpy as np
 import torch
 
-from pdlab.cell_numbers import read_number
-from pdlab.tables import fold
 from pdsdk import checks
 from pdsdk.caveats import Caveat
 from pdsdk.errors import InvalidInput
 from pdstaging.acceleration import compiled_encoder
 from pdstaging.activation import explain
 from pdstaging.caveats import caveats
+from pdstaging.clinical_values import read_values
 from pdstaging.errors import ModelError
 from pdstaging.model_folder import read_model
 from pdstaging.pictures import activation_picture
 from pdstaging.preparation.scans import Prepared, prepare
 from pdstaging.preparation.slices import LEVELS, SIZE
 from pdstaging.presets import CLASSES
-from pdstaging.prompts import Value, Variable, category, prompt
+from pdstaging.prompts import prompt
 from pdtrain.jobs import Runner
 
 
@@ -52,14 +51,8 @@ class Stager:
     """Loads a model folder once. It uses no network, and leaves nothing of a scan on disk."""
 
     def __init__(self, model: Path | None, device: str = "auto", tensorrt: bool = False) -> None:
-        if model is None:
-            raise ModelError(
-                "no_model",
-                "No trained model is shipped, because no labelled Parkinson's MRI is openly "
-                "available: train one with `pdsdk mri train`, and give its folder.",
-            )
         self.device = Runner.create(checks.choice("device", device, ("auto", "cpu", "cuda"))).device
-        self._model, self.model_version = read_model(Path(model))
+        self._model, self.model_version = read_model(model)
         self._network = self._model.network.to(self.device).requires_grad_(False)
         self._encoder = compiled_encoder(self._network) if tensorrt else None
         self.synthetic = self._model.evidence.synthetic
@@ -71,7 +64,7 @@ class Stager:
     def stage(self, scan: Path | None, clinical: Mapping[str, float | str]) -> Staging:
         """Either input may be missing. Names match in any letter case and punctuation; values
         that the model does not use are passed over, and a caveat names them."""
-        values, unused = self._values(clinical)
+        values, unused = read_values(self._model.variables, clinical)
         found = []
         if unused:
             found.append(Caveat("clinical_unused", f"The model does not use {', '.join(unused)}."))
@@ -84,6 +77,8 @@ class Stager:
 
         prepared = None if scan is None else prepare(Path(scan))
         probabilities, picture = self._predict(prepared, prompt(self._model.variables, values))
+        if not np.isfinite(probabilities).all():
+            raise ModelError("model_damaged", "The model answers with no number: train it again.")
         return Staging(
             dict(zip(CLASSES, probabilities, strict=True)),
             self.model_version,
@@ -115,36 +110,3 @@ class Stager:
             return logits[0].double().softmax(0).tolist(), None
         probabilities, heat = explain(self._network, scan.slices, text, self._encoder)
         return probabilities.tolist(), activation_picture(scan.slices, heat, self.synthetic)
-
-    def _values(self, clinical: Mapping[str, float | str]) -> tuple[dict[str, Value], list[str]]:
-        known = {fold(variable.name): variable for variable in self._model.variables}
-        values: dict[str, Value] = {}
-        unused = []
-        for name, given in clinical.items():
-            if given is None or (isinstance(given, str) and not given.strip()):
-                continue
-            if (variable := known.get(fold(name))) is None:
-                unused.append(name)
-            elif variable.name in values:
-                raise InvalidInput("repeated_value", f"{variable.name} is given twice: keep one.")
-            else:
-                values[variable.name] = _checked(variable, given)
-        return values, unused
-
-
-def _checked(variable: Variable, given: float | str) -> Value:
-    """Messages do not repeat the value, since they may be logged."""
-    if variable.categories:
-        if (word := category(variable.name, str(given))) in variable.categories:
-            return word
-        raise InvalidInput(
-            "unknown_category", f"{variable.name} must be {' or '.join(variable.categories)}."
-        )
-    try:
-        if isinstance(given, str):
-            return read_number(given.strip(), set)
-        return checks.number(variable.name, given)
-    except InvalidInput as error:
-        raise InvalidInput(
-            error.code, f"{variable.name} must be a number such as 21.5, without a unit."
-        ) from None

@@ -13,6 +13,7 @@ import torch
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 from torch import Tensor, nn
 from transformers import BertConfig, BertModel
+from transformers.initialization import no_init_weights as no_init_weights
 
 from pdsdk.errors import InvalidInput
 
@@ -69,6 +70,12 @@ class TextEncoder(nn.Module):
                 "variables, or shorten their headings.",
             )
         return self.projection(self.bert(ids, attention_mask=real).last_hidden_state), real == 0
+
+    def check_vocabulary(self) -> None:
+        """Raises unless any text, known or not, becomes tokens that BERT has."""
+        ids = [*self.tokenizer.get_vocab().values(), *self.tokenizer.encode("patient : \u2603").ids]
+        if max(ids) >= self.bert.config.vocab_size:
+            raise ValueError("the tokenizer is another model's")
 
     def start_from(self, checkpoint: dict[str, Tensor]) -> None:
         given = {

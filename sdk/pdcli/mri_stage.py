@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pdcli import options
 from pdcli.mri_options import SCAN_HELP, add_stager_options
+from pdcli.output_files import write_output
 from pdsdk.entries import percent
 from pdsdk.errors import InvalidInput
-from pdsdk.private_files import owner_only
 
 
 def configure(action: options.AddAction) -> None:
@@ -33,13 +33,25 @@ def configure(action: options.AddAction) -> None:
 
 
 def _stage(args: argparse.Namespace) -> None:
-    from pdstaging.presets import CLASS_TITLES
-    from pdstaging.stager import Stager
-
     if len(clinical := dict(args.clinical)) < len(args.clinical):
         args.parser.error("a clinical value is given twice: keep one")
     if args.picture and args.picture.suffix.lower() != ".png":
         args.parser.error("the picture is a PNG: end its name with .png")
+    if args.picture and not args.scan:
+        args.parser.error("--picture shows a scan: give one")
+    from pdstaging.clinical_values import read_values
+    from pdstaging.manifest import read_manifest
+    from pdstaging.preparation.sources import check_exists
+    from pdstaging.presets import CLASS_TITLES
+
+    # Mistakes are refused before the seconds that torch and BERT take to load.
+    read_values(read_manifest(args.model).variables, clinical)
+    if args.scan:
+        check_exists(args.scan)
+    if args.picture:
+        args.picture.parent.mkdir(parents=True, exist_ok=True)
+    from pdstaging.stager import Stager
+
     staging = Stager(args.model, args.device, args.tensorrt).stage(args.scan, clinical)
     if args.json:
         print(json.dumps(staging.to_dict()))
@@ -51,5 +63,4 @@ def _stage(args: argparse.Namespace) -> None:
     if args.picture:
         if staging.picture is None:
             raise InvalidInput("no_scan", "No scan was read, so there is no picture to write.")
-        with open(args.picture, "wb", opener=owner_only) as file:
-            file.write(staging.picture)
+        write_output(args.picture, staging.picture)

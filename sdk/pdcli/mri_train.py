@@ -6,9 +6,14 @@ import argparse
 import json
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pdcli import options
+from pdsdk.errors import InvalidInput
 from pdstaging.presets import ABLATIONS, PRESETS
+
+if TYPE_CHECKING:
+    from pdstaging.training.study import Study
 
 
 def configure(action: options.AddAction) -> None:
@@ -67,12 +72,12 @@ def configure(action: options.AddAction) -> None:
 
 
 def _train(args: argparse.Namespace) -> None:
-    from pdstaging.model_folder import check_destination, write_model
+    study, external, page = _checked_inputs(args)
+    options.note(*(said := [*study.notes, *(external.notes if external else ())]))
+    from pdstaging.model_folder import write_model
     from pdstaging.training import findings, report
     from pdstaging.training.protocol import Plan, run_study
-    from pdstaging.training.splits import check_classes
     from pdstaging.training.study import prepare_scans
-    from pdstaging.training.study_source import Reading, read_study
     from pdtrain.jobs import Runner
 
     preset = PRESETS[args.preset]
@@ -83,20 +88,47 @@ def _train(args: argparse.Namespace) -> None:
     )
     ablations = ABLATIONS if args.ablations == [] else tuple(args.ablations or ())
     plan = Plan(preset, ablations, args.variables, tuple(args.keep), args.folds, args.seed)
-    runner = Runner.create(args.device, args.jobs or (1 if preset.pretrained else None))
-    reading = Reading(args.subject, args.label, dict(args.classes), args.drop, args.keep)
-    study = replace(read_study(args.study, reading), synthetic=args.synthetic)
-    external = args.external and read_study(args.external, reading, external=True)
-    page = report.destination(args.report, args.out)
-    check_destination(args.out)
-    check_classes(study)
-
-    outcome = run_study(prepare_scans(study), plan, runner, external and prepare_scans(external))
-    version = write_model(outcome.model, args.out)
-    report.write_report(outcome, version, page)
-    options.note(*outcome.summary["notes"])
+    jobs = args.jobs or (1 if preset.pretrained else None)
+    with Runner.create(args.device, jobs).until_saved() as runner:
+        study, external = prepare_scans(study), external and prepare_scans(external)
+        refused = [n for part in (study, external) if part for n in part.notes if n not in said]
+        options.note(*refused)
+        outcome = run_study(study, plan, runner, external)
+        version = write_model(outcome.model, args.out)
+        report.write_report(outcome, version, page)
+    options.note(*(note for note in outcome.summary["notes"] if note not in said + refused))
     if args.json:
         print(json.dumps({"model_version": version, **outcome.summary}))
     else:
         print(*findings.findings(outcome.summary), sep="\n")
         print(f"Wrote {version} to {args.out}, and its report to {page}.")
+
+
+def _checked_inputs(args: argparse.Namespace) -> tuple[Study, Study | None, Path]:
+    """All that can be refused before torch loads: the studies, and where the outputs go."""
+    from pdlab.model_folders import check_destination
+    from pdstaging.manifest import holds_model
+    from pdstaging.training.splits import check_classes
+    from pdstaging.training.study_source import Reading, read_study
+
+    reading = Reading(args.subject, args.label, dict(args.classes), args.drop, args.keep)
+    study = replace(read_study(args.study, reading), synthetic=args.synthetic)
+    external = args.external and read_study(args.external, reading, external=True)
+    check_destination(args.out, holds_model)
+    page = _report_page(args.report, args.out.resolve())
+    check_classes(study)
+    page.parent.mkdir(parents=True, exist_ok=True)
+    return study, external, page
+
+
+def _report_page(given: Path | None, model: Path) -> Path:
+    """Outside the model's folder, which travels, for the report shows subjects' brains."""
+    page = given or model.with_name(f"{model.name}-report.html")
+    if page.suffix.lower() not in (".html", ".htm") or page.is_dir():
+        raise InvalidInput("not_html", f"{page} is no name for the report: end it with .html.")
+    if model in page.resolve().parents:
+        raise InvalidInput(
+            "report_in_model",
+            "The report shows subjects' scans: write it outside the model's folder.",
+        )
+    return page

@@ -31,6 +31,9 @@ def _work(args: argparse.Namespace) -> None:
         raise InvalidInput(
             "no_token", f"Put the token from `pdsdk clinic add-worker` in {TOKEN_VARIABLE}."
         )
+    from pdstaging.manifest import read_manifest
+
+    read_manifest(args.model)  # before the seconds that torch takes to load
     from pdstaging import worker
     from pdstaging.stager import Stager
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pdcli import options, screen_predict
 from pdcli.output_files import add_outputs, check_outputs, write_output
@@ -81,7 +81,7 @@ def _evaluate(args: argparse.Namespace) -> int:
     check_outputs(args, predictions=b"repeat,fold,person,", report=b"<title>Screening evaluation")
     recipe, samples = _recipe(args), _samples(args)
     with needs("train", "Screening"):
-        from pdlab.screening.findings import findings, tables, warnings
+        from pdlab.screening.findings import tables, warnings
         from pdlab.screening.results import predictions_csv, summarise
         from pdtrain.jobs import Runner
         from pdtrain.screening.protocols import PAPER_SEED, by_person, by_row
@@ -89,22 +89,21 @@ def _evaluate(args: argparse.Namespace) -> int:
         if args.report:
             from pdlab.screening.report import report_html
 
-    runner = Runner.create("cpu", args.jobs)
-    if args.protocol == "paper":
-        seed = PAPER_SEED if args.seed is None else args.seed
-        results = by_row(samples, recipe, runner, args.repeats or _PAPER_SEEDS, seed)
-    else:
-        results = by_person(samples, recipe, runner, args.repeats or _REPEATS, args.seed or 0)
-    summary = summarise(results)
-    if args.json:
-        print(json.dumps(summary | {"warnings": warnings(summary)}))
-    else:
-        lines = [*findings(summary), *(f"Warning: {line}" for line in warnings(summary))]
-        print("\n".join(lines), *tables(summary), sep="\n\n")
-    if args.predictions:
-        write_output(args.predictions, predictions_csv(results))
-    if args.report:
-        write_output(args.report, report_html(results, summary).encode())
+    with Runner.create("cpu", args.jobs).until_saved() as runner:
+        if args.protocol == "paper":
+            seed = PAPER_SEED if args.seed is None else args.seed
+            results = by_row(samples, recipe, runner, args.repeats or _PAPER_SEEDS, seed)
+        else:
+            results = by_person(samples, recipe, runner, args.repeats or _REPEATS, args.seed or 0)
+        summary = summarise(results)
+        if args.json:
+            print(json.dumps(summary | {"warnings": warnings(summary)}))
+        else:
+            print("\n".join(_verdict(summary)), *tables(summary), sep="\n\n")
+        if args.predictions:
+            write_output(args.predictions, predictions_csv(results))
+        if args.report:
+            write_output(args.report, report_html(results, summary).encode())
     return 0
 
 
@@ -116,19 +115,24 @@ def _train(args: argparse.Namespace) -> int:
     recipe, samples = _recipe(args), _samples(args)
     with needs("train", "Screening"):
         from pdexport.screening.bundle_writer import write_bundle
-        from pdlab.screening.findings import findings, warnings
         from pdlab.screening.results import summarise
         from pdtrain.jobs import Runner
         from pdtrain.screening.protocols import by_person, fit_everyone
 
-    runner, seed = Runner.create("cpu", args.jobs), args.seed or 0
-    summary = summarise(by_person(samples, recipe, runner, 1, seed))
-    fitted = fit_everyone(samples, recipe, seed)
-    manifest = write_bundle(fitted, samples, summary, args.out, args.credit)
+    with Runner.create("cpu", args.jobs).until_saved() as runner:
+        summary = summarise(by_person(samples, recipe, runner, 1, args.seed or 0))
+        fitted = fit_everyone(samples, recipe, runner, args.seed or 0)
+        manifest = write_bundle(fitted, samples, summary, args.out, args.credit)
     takes = "recordings or rows" if len(samples.measures) == len(samples.features) else "rows"
-    print(*findings(summary), *(f"Warning: {line}" for line in warnings(summary)), sep="\n")
+    print(*_verdict(summary), sep="\n")
     print(f"Wrote {manifest.model_version}, trained on everyone, to {args.out}. It takes {takes}.")
     return 0
+
+
+def _verdict(summary: dict[str, Any]) -> list[str]:
+    from pdlab.screening.findings import findings, warnings
+
+    return [*findings(summary), *(f"Warning: {line}" for line in warnings(summary))]
 
 
 def _samples(args: argparse.Namespace) -> Samples:

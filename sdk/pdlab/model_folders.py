@@ -1,13 +1,14 @@
-"""Where a trained model may be written: asked before the long work begins."""
+"""Where a trained model may be written, and how it takes an earlier one's place."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from pdsdk.bundle_files import checksum, staged
 from pdsdk.errors import InvalidInput
-from pdsdk.whole_files import INCOMING
+from pdsdk.whole_files import INCOMING, write_whole
 
 
 def check_destination(folder: Path, is_ours: Callable[[Path], bool]) -> None:
@@ -25,3 +26,15 @@ def check_destination(folder: Path, is_ours: Callable[[Path], bool]) -> None:
         raise InvalidInput(
             "cannot_install", f"{nearest} is not a folder that can be written: name another."
         )
+
+
+def replace_model(folder: Path, files: Mapping[str, bytes], name: str, manifest: bytes) -> None:
+    """`bundle_files.read_file` looks among the staged files first, so writing the manifest, under
+    `name`, is the one step that turns the earlier model into the new."""
+    folder.mkdir(parents=True, exist_ok=True)
+    waiting = {file: staged(folder, file, checksum(content)) for file, content in files.items()}
+    for file, place in waiting.items():
+        write_whole(place, files[file])
+    write_whole(folder / name, manifest)
+    for file, place in waiting.items():
+        place.replace(folder / file)

@@ -1,6 +1,7 @@
 import io
 import json
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -36,6 +37,24 @@ def codes(staging):
 def test_without_a_model_staging_says_so(pdsdk_command):
     status, _, error = pdsdk_command("mri", "stage", "scan.nii")
     assert status == 1 and "No trained model is shipped" in error
+
+
+def test_mistakes_are_refused_before_torch_is_imported(model, tmp_path):
+    (tmp_path / "t.csv").write_text("subject,label\na,pd\n")
+    labelled = ["t.csv", "--label", "label", "--subject", "subject"]
+    wrong = [
+        ["mri", "prepare", "lost.nii", "--out", "o"],
+        ["mri", "stage", "lost.nii", "--model", str(model)],
+        ["mri", "stage", "--model", str(model), "--clinical", "age=old"],
+        ["mri", "stage", "t.csv", "--model", "lost"],
+        ["mri", "train", "t.csv", "--out", "o"],
+        ["screen", "evaluate", *labelled],
+        ["screen", "train", *labelled, "--out", "."],
+    ]
+    program = f"import sys, pdcli.main as m; print(*map(m.main, {wrong}), 'torch' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, cwd=tmp_path)
+    assert done.stdout.split() == [b"1"] * len(wrong) + [b"False"]
+    assert [file.name for file in tmp_path.iterdir()] == ["t.csv"]
 
 
 def test_the_command_gives_what_the_class_gives(model, stager, scan, tmp_path, pdsdk_command):
@@ -91,7 +110,7 @@ def test_a_changed_or_lost_file_is_found(model, tmp_path, name):
     content = file.read_bytes()
     changed = content.replace(b'"synthetic": true', b'"synthetic": false')
     file.write_bytes(content[:-9] if changed == content else changed)
-    with pytest.raises(pdsdk.Error, match=f"{name} does not match its checksum"):
+    with pytest.raises(pdsdk.Error, match=f"{name} is damaged or was edited"):
         Stager(file.parent)
     file.unlink()
     with pytest.raises(pdsdk.Error, match=f"Cannot read .*{name}"):

@@ -65,7 +65,7 @@ def whole(make_samples, runner, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for network in (networks.Mlp, tabnet.TabNet, saint.Saint):
             patch.setattr(network, "steps", 30)
-        fitted = protocols.fit_everyone(samples, Recipe(), 0)
+        fitted = protocols.fit_everyone(samples, Recipe(), runner, 0)
     quick = Recipe(("logistic", "gradient_boosting"))
     summary = summarise(protocols.by_person(samples, quick, runner, 1, 0))
     folder = tmp_path_factory.mktemp("screening") / "bundle"

@@ -104,6 +104,22 @@ def test_from_a_folder_of_recordings_to_a_probability(tmp_path, pdsdk_command):
     silent, scored = map(json.loads, out.splitlines())
     assert (status, silent["code"], scored["flagged"]) == (1, "silence", True)
 
+    takes = [folder / "audio" / f"v{number}.wav" for number in (1, 3)]
+    (folder / "labels.csv").rename(tmp_path / "kept")
+    (folder / "labels.csv").write_text("file,who\nv1,A 1\nv2,B\nv3,a1\nv16,A1\n")
+    for source in (folder, folder / "labels.csv"):
+        status, out, _ = pdsdk_command(
+            "screen", "predict", bundle, source, "--subject", "who", "--json"
+        )
+        first, second = map(json.loads, out.splitlines())
+        assert (status, first["person"], first["rows"], second["rows"]) == (0, "A 1", 2, 1)
+        assert first["probability"] == screener.predict_recording(*takes).probability
+        assert first["caveats"][-1]["code"] == "unusable_left_out"
+    (tmp_path / "kept").replace(folder / "labels.csv")
+    # Only in the names: the folders above them would match too.
+    out = pdsdk_command("screen", "predict", bundle, *takes, "--subject-pattern", "[a-z]")[1]
+    assert out.startswith(f"person v: {first['probability']:.3f}") and "from 2 recordings" in out
+
     files[1].unlink()
     assert "row 3, column File name" in pdsdk_command("screen", "evaluate", folder, *QUICK)[2]
 
@@ -142,6 +158,14 @@ def test_one_persons_takes_are_joined_as_in_training(
     )
     out = pdsdk_command("screen", "predict", bundle, others, "--subject", "who")[1]
     assert out.splitlines() == [line.replace(" S", " visitor_") for line in among_all]
+
+
+def test_predicting_tells_what_it_passed_over(whole, write_table, tmp_path, pdsdk_command):
+    table = write_table(tmp_path / "t.csv", whole[0].of_people([0]), M0=[9] * 3)
+    table.write_bytes(table.read_bytes() + b"S000,1" + b"," * 41 + b"\r\n")
+    status, out, err = pdsdk_command("screen", "predict", whole[2], table, "--subject", "who")
+    assert (status, "from 3 recordings" in out) == (0, True)
+    assert "the first is read: m0" in err and "no measure: 1" in err
 
 
 @pytest.mark.parametrize("option", ["--report", "--predictions"])

@@ -53,6 +53,34 @@ def test_a_first_take_without_a_number_and_a_retake_are_the_same_person(read, sa
     assert [found.people[p] for p in found.person] == [name[:5] for name in ids]
 
 
+def test_an_id_with_other_spaces_or_letter_case_is_the_same_person(read, samples):
+    ids = [(f"PD{p:02}", f"pd {p:02}", f"PD-{p:02}")[i % 3] for i, p in enumerate(samples.person)]
+    found = read({"who": ids})
+    assert np.array_equal(found.person, samples.person)
+    assert "'PD00' and 'pd 00', are one person" in found.notes[0]
+    apart = [("1 11", "11 1", "1-11", "11-1")[p] if p < 4 else f"S{p}" for p in samples.person]
+    assert len(read({"who": apart}).people) == 40
+
+
+def test_one_odd_cell_among_yes_and_no_is_an_error_and_not_a_dropped_column(read):
+    assert "smoker" in read({"smoker": ["yes", "No", ""] * 40}).features
+    with pytest.raises(InvalidInput, match=r"row 3, column smoker: write no or yes.*'yse'"):
+        read({"smoker": ["no", "yse", *["yes", "no"] * 59]})
+    assert "drug" not in read({"drug": ["no"] * 119 + ["Rivotril"]}).features
+
+
+def test_a_column_is_judged_by_all_its_rows(make_samples, write_table, tmp_path):
+    column = ["missing"] * 110 + list(range(190))
+    file = write_table(tmp_path / "t.csv", make_samples(people=100), m0=column)
+    with pytest.raises(InvalidInput, match="row 2, column m0"):
+        read_samples(file, Layout("status", "who"))
+
+
+def test_a_third_spelling_of_sex_is_named(read, samples):
+    found = read({"sex": ["FM"[p % 2] if p else "1" for p in samples.person]})
+    assert "counts these as unknown: 1." in found.notes[-1]
+
+
 def test_a_placeholder_is_nobodys_id(read, samples):
     with pytest.raises(InvalidInput, match="row 5, column who: 'n/a' reads as no id"):
         read({"who": ["n/a" if p in (1, 2) else f"S{p}" for p in samples.person]})

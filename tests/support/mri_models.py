@@ -28,7 +28,8 @@ def tiny_network(variant="full", seed=0):
 
 def tiny_model(folder, *, synthetic=True, variant="full", seed=0):
     """Writes a model that was never trained, and returns its folder."""
-    from pdstaging.model_folder import Evidence, Model, write_model
+    from pdstaging.manifest import Evidence
+    from pdstaging.model_folder import Model, write_model
 
     evidence = Evidence(synthetic, 30, (0.4, 0.2, 0.4), 6, 1 / 3, beats_chance=False)
     write_model(Model(*tiny_network(variant, seed), evidence), folder)

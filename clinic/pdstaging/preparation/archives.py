@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import errno
-import lzma
+import io
 import shutil
 import zipfile
 import zlib
@@ -13,40 +13,60 @@ from pdstaging.errors import UnusableScan
 
 MOST_FILES = 20_000
 MOST_BYTES = 2 * 2**30
+#: Of the archive's list of files: 800 bytes for each of the most that it may hold.
+_MOST_LISTED_BYTES = 2**24
+#: zipfile unpacks a block of bzip2 or LZMA whole, and a few kilobytes of that can fill the memory.
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+
+class _Archive(io.BufferedReader):
+    """zipfile reads and parses the list of files at once, before anyone can count them."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size and size > _MOST_LISTED_BYTES:
+            raise _too_large("archive")
+        return super().read(size)
 
 
 def check_size(files: int, size: int, what: str) -> None:
     if files > MOST_FILES or size > MOST_BYTES:
-        raise UnusableScan(
-            "archive_too_large",
-            f"The {what} holds more than {MOST_FILES:,} files or {MOST_BYTES >> 30} GiB: "
-            "give the T1 series alone.",
-        )
+        raise _too_large(what)
 
 
 def unpack(archive: Path, folder: Path) -> None:
     """Files get numbers for names, so none can land outside `folder` or name the patient."""
     check_size(1, archive.stat().st_size, "archive")
     try:
-        with zipfile.ZipFile(archive) as packed:
-            members = [m for m in packed.infolist() if not m.is_dir()]
+        with _Archive(io.FileIO(archive)) as stream, zipfile.ZipFile(stream) as packed:
+            members = [m for m in packed.infolist() if not m.filename.endswith("/")]
             # zipfile yields no more of a member than its stated size.
             check_size(len(members), sum(m.file_size for m in members), "archive")
             if any(member.flag_bits & 1 for member in members):
                 raise UnusableScan(
                     "encrypted_archive", "The archive has a password: pack it again without one."
                 )
+            if any(member.compress_type not in _METHODS for member in members):
+                raise NotImplementedError
             for number, member in enumerate(members):
                 with packed.open(member) as source, (folder / f"{number}").open("wb") as target:
                     shutil.copyfileobj(source, target)
     except NotImplementedError:
         raise UnusableScan(
             "damaged_archive",
-            "The archive's compression is unknown here: unpack it, and give the folder.",
+            "The archive's compression is not the usual one (Deflate): pack it again with that, "
+            "or give the folder.",
         ) from None
-    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, OSError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OSError) as error:
         if getattr(error, "errno", None) not in (None, errno.EINVAL):
             raise  # such as a full disk, which is not the archive's fault
         raise UnusableScan(
             "damaged_archive", "The zip archive is damaged or incomplete: pack or send it again."
         ) from None
+
+
+def _too_large(what: str) -> UnusableScan:
+    return UnusableScan(
+        "archive_too_large",
+        f"The {what} holds more than {MOST_FILES:,} files or {MOST_BYTES >> 30} GiB: "
+        "give the T1 series alone.",
+    )

@@ -36,8 +36,21 @@ def brain_mask(volume: Volume) -> Flags:
         volume.voxels, to_voxels, output_shape=level_shape, order=1, cval=volume.voxels.min()
     )
     mask = _deepbet(voxels).astype(np.float32)
-    back = ndimage.affine_transform(mask, np.linalg.inv(to_voxels), output_shape=shape, order=1)
-    return np.asarray(back > 0.5)
+    return _in_grid(mask, to_voxels, shape)
+
+
+def _in_grid(mask: Floats, to_voxels: Floats, shape: tuple[int, ...]) -> Flags:
+    """Resamples only the box around the brain, which is about a quarter of the voxels."""
+    result = np.zeros(shape, bool)
+    if mask.any():
+        points = apply_affine(to_voxels, np.argwhere(mask))
+        reach = np.abs(to_voxels[:3, :3]).sum(1)
+        low = np.floor(points.min(0) - reach).astype(int).clip(0, shape)
+        high = np.ceil(points.max(0) + reach + 1).astype(int).clip(0, shape)
+        to_mask = np.linalg.inv(to_voxels) @ from_matvec(np.eye(3), low)
+        box = ndimage.affine_transform(mask, to_mask, output_shape=tuple(high - low), order=1)
+        result[tuple(map(slice, low, high))] = box > 0.5
+    return result
 
 
 def _deepbet(voxels: Floats) -> Flags:

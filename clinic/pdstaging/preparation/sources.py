@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import tempfile
 from itertools import islice
 from pathlib import Path
@@ -11,10 +12,14 @@ from pdstaging.preparation import archives, dicom
 from pdstaging.preparation.volumes import Volume, is_nifti, read_nifti
 
 
+def check_exists(scan: Path) -> None:
+    if not (scan.is_file() or scan.is_dir()):
+        raise UnusableScan("scan_not_found", "The scan is no file or folder: check its path.")
+
+
 def read_scan(scan: Path) -> Volume:
     """A NIfTI file, a multi-frame DICOM file, or a folder or zip archive of either kind."""
-    if not (scan.is_file() or scan.is_dir()):
-        raise UnusableScan("scan_not_found", "There is no such file or folder: check the path.")
+    check_exists(scan)
     if scan.is_file() and is_nifti(scan):
         return read_nifti(scan)
     with tempfile.TemporaryDirectory(prefix="pdsdk-scan-") as name:
@@ -31,7 +36,7 @@ def _unpack(file: Path, folder: Path) -> None:
         start = stream.read(132)
     if start[128:] == b"DICM":
         archives.check_size(1, file.stat().st_size, "file")
-        (folder / "0").write_bytes(file.read_bytes())
+        shutil.copyfile(file, folder / "0")
     elif start.startswith(b"PK"):
         archives.unpack(file, folder)
     else:

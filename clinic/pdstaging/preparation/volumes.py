@@ -25,6 +25,8 @@ THICKEST_MM = 6.0
 _FIELD_MM = (40, 600)
 _MM_PER_UNIT = {1: 1000.0, 3: 0.001}  # NIfTI's codes for metres and microns
 _LATEST_OFFSET = 2**26
+#: No scanner writes such a brightness or place, and sums of their squares would overflow.
+_BRIGHTEST, _FARTHEST_MM = 1e15, 1e6
 _RAS = orientations.axcodes2ornt("RAS")
 
 
@@ -65,6 +67,7 @@ def is_nifti(file: Path) -> bool:
             return False
 
 
+@np.errstate(all="ignore")  # of a damaged file's numbers, which are refused below
 def read_nifti(file: Path) -> Volume:
     try:
         with _open(file) as stream:
@@ -75,18 +78,21 @@ def read_nifti(file: Path) -> Volume:
             affine = _checked_affine(header, shape)
             stored = header.data_from_fileobj(stream).reshape(shape)
             stream.read(2**22)  # gzip compares its checksum only on reaching the end
+        voxels = np.nan_to_num(stored, posinf=0, neginf=0).astype(np.float32)
+        if max(voxels.max(), -voxels.min()) > _BRIGHTEST:
+            raise ValueError
     except (OSError, EOFError, zlib.error, ValueError, KeyError, HeaderDataError):
         raise UnusableScan(
             "damaged_scan", "The NIfTI file is damaged or incomplete: copy or export it again."
         ) from None
-    return Volume.of(np.nan_to_num(stored.astype(np.float32), posinf=0, neginf=0), affine)
+    return Volume.of(voxels, affine)
 
 
 def nifti_bytes(values: NDArray[Any], affine: Floats) -> bytes:
     """A .nii.gz file with a new header."""
     image = nib.Nifti1Image(values, affine)
     image.header.set_xyzt_units("mm")
-    return gzip.compress(image.to_bytes(), compresslevel=3, mtime=0)
+    return gzip.compress(image.to_bytes(), compresslevel=1, mtime=0)
 
 
 def _open(file: Path) -> io.BufferedIOBase:
@@ -103,7 +109,8 @@ def _header_class(start: bytes) -> Any:
 
 def _checked_shape(header: Any) -> tuple[int, ...]:
     shape = tuple(map(int, header.get_data_shape()))
-    if not shape or min(shape) < 1 or not 0 < header.get_data_offset() <= _LATEST_OFFSET:
+    after_header = header.sizeof_hdr <= header["vox_offset"] <= _LATEST_OFFSET
+    if not (shape and min(shape) > 0 and after_header):
         raise HeaderDataError
     if (volumes := math.prod(shape[3:])) > 1:
         raise UnusableScan(
@@ -128,7 +135,7 @@ def _checked_shape(header: Any) -> tuple[int, ...]:
 def _checked_affine(header: Any, shape: tuple[int, ...]) -> Floats:
     affine = np.array(header.get_best_affine(), np.float64)
     affine[:3] *= _MM_PER_UNIT.get(int(header["xyzt_units"]) % 8, 1.0)
-    placed = (header["sform_code"] or header["qform_code"]) and np.isfinite(affine).all()
+    placed = (header["sform_code"] or header["qform_code"]) and abs(affine).max() < _FARTHEST_MM
     if not placed or np.linalg.matrix_rank(affine[:3, :3]) < 3:
         raise UnusableScan(
             "no_orientation",

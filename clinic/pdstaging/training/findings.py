@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pdsdk.screening.screener import some_of
 from pdstaging.presets import CLASS_TITLES, CLASSES, VARIANTS
 from pdstaging.training.outcome import Summary
 from pdstaging.training.scores import FEWEST_FOR_INTERVAL
@@ -18,7 +19,6 @@ TITLES = {name: variant.title for name, variant in VARIANTS.items()} | {
     "scan_hidden": "LLM-MAN, given no scan",
 }
 TESTS = {"held_out": "Held-out subjects", "external": "External study"}
-_MOST_NAMED = 5
 
 #: (title, rows); the first row is the header.
 Table = tuple[str, list[list[str]]]
@@ -48,8 +48,7 @@ def findings(summary: Summary) -> Iterator[str]:
         )
         yield f"The prompt uses {', '.join(summary['variables'])}."
     if names := list(summary["left_out"]):
-        more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
-        yield f"Left out for giving the class away: {', '.join(names[:_MOST_NAMED])}{more}."
+        yield f"Left out for giving the class away: {some_of(names)}."
     if names := summary["kept_on_request"]:
         yield f"Allowed on request, so the figures may only restate the label: {', '.join(names)}."
 

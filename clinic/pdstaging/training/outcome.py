@@ -11,7 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 
 from pdstaging.arrays import Floats, Indices
-from pdstaging.model_folder import Evidence, Model
+from pdstaging.manifest import Evidence
+from pdstaging.model_folder import Model
 from pdstaging.presets import CLASSES, VARIANTS, Preset
 from pdstaging.text_encoder import Language
 from pdstaging.training.fitting import Epoch, best_epoch

@@ -6,6 +6,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from pdlab.screening.people import person_key
 from pdlab.tables import fold
 from pdsdk.errors import InvalidInput
 from pdstaging.arrays import Indices
@@ -65,7 +66,7 @@ def check_external(study: Study, external: Study) -> None:
     shared = [(cells, theirs[fold(n)]) for n, cells in study.columns.items() if fold(n) in theirs]
 
     def person(part: Study, side: int, row: int) -> tuple[Value, ...]:
-        return part.subjects[row].casefold(), *(pair[side][row] for pair in shared)
+        return person_key(part.subjects[row]), *(pair[side][row] for pair in shared)
 
     known = {person(study, 0, row) for row in range(len(study))}
     for row, subject in enumerate(external.subjects):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
+from pdlab.screening.cells import plain_numbers
+from pdlab.screening.headings import check_single, heading_of
+from pdlab.screening.labels import label_key
+from pdlab.screening.people import person_key, read_people
 from pdlab.tables import Table, fold, read_table
 from pdsdk.errors import InvalidInput
 from pdstaging.presets import CLASSES
@@ -61,22 +66,21 @@ def read_study(source: Path, reading: Reading, *, external: bool = False) -> Stu
     required = [names[role][0] for role in ("subject", "label")]
     table = read_table(file, required, {n[0]: n[1:] for n in names.values()}, number_repeats=True)
     for column in () if external else (*reading.drop, *reading.keep):
-        if column not in table:
-            raise InvalidInput("missing_column", f"{table.name} has no column {column}.")
-    roles = {
-        role: next((h for name in choices for h in table.header if fold(h) == fold(name)), "")
-        for role, choices in names.items()
-    }
+        heading_of(table, column)
+    roles = {role: table.heading(choices[0]) for role, choices in names.items()}
+    check_single(table, list(filter(None, roles.values())))
 
-    subjects = table.texts(roles["subject"], required=True)
+    subjects = read_people(table, roles["subject"])
     labels = _labels(table, roles["label"], reading.classes, roles["label"] == roles["subject"])
     columns = _columns(table, reading, list(roles.values()))
     rows = [row for row, label in enumerate(labels) if label >= 0]
     scans = None
     if source.is_dir() or roles["scan"]:
-        found = {
-            row: _bids_scans(source, subjects[row]) for row in rows if source.is_dir()
-        } or _listed_scans(table, roles["scan"], file.parent, rows)
+        found = (
+            _bids_scans(table, roles["subject"], source, rows)
+            if source.is_dir()
+            else _listed_scans(table, roles["scan"], file.parent, rows)
+        )
         if any(found.values()):
             _note_rows(table, "no scan", [row for row in rows if not found[row]])
             scans = [scan for row in rows for scan in found[row]]
@@ -85,16 +89,13 @@ def read_study(source: Path, reading: Reading, *, external: bool = False) -> Stu
         raise InvalidInput("empty_study", f"{table.name} has no row with a class.")
     if scans is None:
         table.notes.append(f"{table.name}: there are no scans, so only clinical values are used.")
-    # Spellings that differ in case alone would put one person on both sides of a split.
-    spelt = {subject.casefold(): subject for subject in subjects}
-    subjects = [spelt[subject.casefold()] for subject in subjects]
     study = Study(source.resolve().name, subjects, np.array(labels), columns, notes=table.notes)
     return replace(study.take(rows), scans=scans)
 
 
 def _labels(table: Table, column: str, given: Mapping[str, str], are_ids: bool) -> list[int]:
     """-1 for a row that is left out."""
-    meanings = _MEANINGS | {_key(label): name.casefold() for label, name in given.items()}
+    meanings = _MEANINGS | {label_key(label): name.casefold() for label, name in given.items()}
     if wrong := set(meanings.values()) - {*CLASSES, _SKIP}:
         raise InvalidInput(
             "unknown_class", f"{min(wrong)!r} is no class: use {', '.join(CLASSES)} or {_SKIP}."
@@ -102,7 +103,7 @@ def _labels(table: Table, column: str, given: Mapping[str, str], are_ids: bool) 
     labels = []
     for row, word in enumerate(table.words(column)):
         word = re.sub(r"^sub-|[\W\d_]*$", "", word) if are_ids else word
-        if word and _key(word) not in meanings:
+        if word and label_key(word) not in meanings:
             raise table.error(
                 row,
                 column,
@@ -110,16 +111,10 @@ def _labels(table: Table, column: str, given: Mapping[str, str], are_ids: bool) 
                 f"say what {word[:40]!r} means, with --classes LABEL=CLASS; a class is "
                 f"{', '.join(CLASSES)} or {_SKIP}.",
             )
-        name = meanings[_key(word)] if word else _SKIP
+        name = meanings[label_key(word)] if word else _SKIP
         labels.append(-1 if name == _SKIP else CLASSES.index(name))
     _note_rows(table, "no class", [row for row, label in enumerate(labels) if label < 0])
     return labels
-
-
-def _key(label: str) -> str:
-    """1 and 1.0 are one label, and -1 is another."""
-    whole = re.fullmatch(r"\+?(-?\d+)(?:[.,]0*)?", label)
-    return str(int(whole[1])) if whole else fold(label)
 
 
 def _columns(table: Table, reading: Reading, used: Sequence[str]) -> dict[str, list[Value]]:
@@ -134,10 +129,25 @@ def _columns(table: Table, reading: Reading, used: Sequence[str]) -> dict[str, l
             continue
         words = [category(heading, word) for word in table.words(heading)]
         # Text among numbers is then an error, and not a reason to pass the column over.
-        if 2 * sum(bool(_LIKE_NUMBER.fullmatch(word)) for word in words) > sum(map(bool, words)):
-            columns[heading] = list(table.optional_numbers(heading))
-        elif len(set(words)) <= _MOST_CATEGORIES:
+        numeric = sum(bool(_LIKE_NUMBER.fullmatch(word)) for word in words)
+        if 2 * numeric > (filled := sum(map(bool, words))):
+            numbers = plain_numbers(table, heading).tolist()
+            columns[heading] = [None if math.isnan(number) else number for number in numbers]
+        elif 0 < numeric < filled and _is_mostly_numbers(words):
+            row = next(row for row, w in enumerate(words) if w and not _LIKE_NUMBER.fullmatch(w))
+            raise table.error(
+                row,
+                heading,
+                "not_a_number",
+                f"{words[row][:40]!r} stands among numbers: leave a cell without a value empty, "
+                "or --drop the column.",
+            )
+        elif len(set(words) - {""}) <= _MOST_CATEGORIES:
             columns[heading] = [word or None for word in words]
+            if numeric:
+                table.notes.append(
+                    f"{table.name}: {heading} mixes words and numbers, so each is a category."
+                )
         else:
             passed.append(heading)
     if passed:
@@ -147,10 +157,26 @@ def _columns(table: Table, reading: Reading, used: Sequence[str]) -> dict[str, l
     return columns
 
 
-def _bids_scans(folder: Path, subject: str) -> list[Path]:
-    home = folder / f"sub-{Path(subject).name.removeprefix('sub-')}"
+def _is_mostly_numbers(words: Sequence[str]) -> bool:
+    """By its distinct values: a score that most people lack, under a word such as "not done"."""
+    distinct = set(words) - {""}
+    return 4 * sum(bool(_LIKE_NUMBER.fullmatch(word)) for word in distinct) >= 3 * len(distinct)
+
+
+def _bids_scans(table: Table, column: str, folder: Path, rows: list[int]) -> dict[int, list[Path]]:
+    """A spreadsheet may have turned 007 into 7, and its folder is still sub-007."""
+
+    def key(name: str) -> str:
+        return person_key(re.sub("(?i)^sub-", "", name))
+
+    exact = {home.name: home for home in sorted(folder.glob("sub-*")) if home.is_dir()}
+    alike = {key(name): home for name, home in exact.items()}
     patterns = [f"{ses}anat/sub-*_T1w.nii{gz}" for ses in ("", "ses-*/") for gz in ("", ".gz")]
-    return sorted(file for pattern in patterns for file in home.glob(pattern))
+    names, found = table.texts(column), {}
+    for row in rows:
+        home = exact.get(f"sub-{names[row].removeprefix('sub-')}") or alike.get(key(names[row]))
+        found[row] = sorted(file for pattern in patterns if home for file in home.glob(pattern))
+    return found
 
 
 def _listed_scans(table: Table, column: str, home: Path, rows: list[int]) -> dict[int, list[Path]]:

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from pdexport.screening.graph import to_onnx
-from pdlab.model_folders import check_destination
+from pdlab.model_folders import check_destination, replace_model
 from pdlab.screening.samples import Floats, Samples
-from pdsdk.bundle_files import checksum, staged
+from pdsdk.bundle_files import checksum
 from pdsdk.digest import json_digest
 from pdsdk.errors import BundleError
 from pdsdk.manifest import GOLDEN, MANIFEST
@@ -20,7 +20,6 @@ from pdsdk.screening.bundle import TOLERANCE, ScoringGraph, holds_screener
 from pdsdk.screening.manifest import GRAPH, ScreenerManifest
 from pdsdk.screening.scaling import Scaling
 from pdsdk.version import VERSION
-from pdsdk.whole_files import write_whole
 from pdtrain.screening.fitting import Fitted
 
 _GOLDEN_ROWS, _CHECKED_ROWS = 4, 200
@@ -74,13 +73,7 @@ def write_bundle(
         files=checksums,
     )
     check_destination(folder, holds_screener)
-    folder.mkdir(parents=True, exist_ok=True)
-    # A reader looks among the staged files first, so the manifest is the one step that counts.
-    for name, digest in checksums.items():
-        write_whole(staged(folder, name, digest), files[name])
-    write_whole(folder / MANIFEST, manifest.to_json().encode())
-    for name, digest in checksums.items():
-        staged(folder, name, digest).replace(folder / name)
+    replace_model(folder, files, MANIFEST, manifest.to_json().encode())
     return manifest
 
 

@@ -27,7 +27,7 @@ _DATE_OR_FILE = re.compile(r"\d+[-/]\d+[-/].*|\d+\.\d+\.\d{4}.*|\d+:\d\d.*|.*\.[
 
 def plain_numbers(table: Table, heading: str) -> Floats:
     """NaN for an empty cell."""
-    values = np.array(table.optional_numbers(heading), np.float64)
+    values = table.floats(heading)
     if len(huge := np.flatnonzero(np.abs(values) > _LARGEST)):
         raise table.error(
             huge[0], heading, "out_of_range", f"{values[huge[0]]:g} is too large: correct it."

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from pdlab.evaluation_summary import TextTable
 from pdlab.screening.models import TITLES
+from pdlab.text_table import TextTable
 
 Summary = dict[str, Any]
 

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from pdlab.tables import Table, fold
+from pdlab.tables import Table
 from pdsdk.errors import InvalidInput
 
 
 def heading_of(table: Table, column: str) -> str:
     """As the file spells it."""
-    if column in table.header:
-        return column
-    alike = [heading for heading in table.header if fold(heading) == fold(column)]
     if column not in table:
         raise InvalidInput(
             "missing_column",
             f"{table.name} has no column {column}: it has {', '.join(table.header[:30])}.",
         )
-    return alike[0] if alike else column
+    return table.heading(column)
 
 
 def repeated(table: Table, columns: Collection[str]) -> list[str]:

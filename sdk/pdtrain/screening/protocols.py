@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
@@ -55,9 +55,9 @@ def by_row(samples: Samples, recipe: Recipe, runner: Runner, repeats: int, seed:
     return _run("paper", samples, recipe, runner, rounds, seed)
 
 
-def fit_everyone(samples: Samples, recipe: Recipe, seed: int) -> Fitted:
+def fit_everyone(samples: Samples, recipe: Recipe, runner: Runner, seed: int) -> Fitted:
     """The model for a bundle, on one thread like those that were scored."""
-    return Runner("cpu", 1).run(_fit, (samples, recipe), [seed])[0]
+    return replace(runner, workers=1).run(_fit, (samples, recipe), [seed])[0]
 
 
 def _fit(shared: tuple[Samples, Recipe], seed: int, device: str) -> Fitted:

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from mri_heads import PATIENT, phantom, write_nifti
 from mri_models import skip_deepbet, small_scan
 from pdstaging.errors import UnusableScan
-from pdstaging.preparation import plausibility, scans
+from pdstaging.preparation import masking, plausibility, scans
 from pdstaging.preparation.slices import brain_slices
 from pdstaging.preparation.volumes import Volume
 
@@ -48,6 +48,14 @@ def test_a_real_head_stored_obliquely_gives_the_same_slices(data, tmp_path):
     # Resampling at 2 mm blurs; the neighbouring slice, 8 mm away, is far less alike.
     alike = np.corrcoef(oblique.slices.reshape(10, -1), head.slices.reshape(10, -1))[:10, 10:]
     assert alike.argmax(1).tolist() == list(range(10)) and alike.diagonal().mean() > 0.9
+
+
+def test_resampling_only_the_brains_box_changes_no_voxel():
+    turn = Rotation.from_euler("xz", [-30, 10], degrees=True).as_matrix()
+    to_voxels, mask = nib.affines.from_matvec(1.3 * turn, [9, -20, 15]), MASK.astype(np.float32)
+    whole = ndimage.affine_transform(mask, np.linalg.inv(to_voxels), 0, (70, 50, 80), order=1)
+    assert (whole[:, -1] > 0.5).any()  # the box meets an edge
+    np.testing.assert_array_equal(masking._in_grid(mask, to_voxels, whole.shape), whole > 0.5)
 
 
 def test_the_real_series_that_misses_part_of_the_brain_is_refused(data, tmp_path):

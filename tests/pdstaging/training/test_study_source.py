@@ -55,6 +55,33 @@ def test_errors_name_their_place(tmp_path, text, options, message):
         read(tmp_path, text, **options)
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,label\na,PD+\nb,PD-\n", r"say what 'pd\+' means"),
+        ("id,label\na,PD\nn/a,PD\n", "row 3, column id: 'n/a' reads as no id"),
+        ("id,label,Label\na,PD,HC\n", "two columns label"),
+        ("id,label,moca\na,PD,1e308\n", "row 2, column moca: 1e.308 is too large"),
+        (
+            "id,label,moca\n" + "".join(f"s{n},PD,{n if n > 5 else 'ND'}\n" for n in range(10)),
+            "row 2, column moca: 'nd' stands among numbers",
+        ),
+    ],
+)
+def test_what_would_be_misread_is_refused(tmp_path, text, message):
+    with pytest.raises(pdsdk.Error, match=message):
+        read(tmp_path, text)
+
+
+def test_a_respelt_id_is_one_subject_and_finds_its_folder(tmp_path):
+    study = read(tmp_path, "id,label\n007,PD\n7.0,PD\nPD 01,PD\npd01,PD\n")
+    assert study.subjects == ["007", "007", "PD 01", "PD 01"]
+    (tmp_path / "participants.tsv").write_text("participant_id\tgroup\n7\tPD\n")
+    (scan := tmp_path / "sub-007/anat/sub-007_T1w.nii").parent.mkdir(parents=True)
+    scan.touch()
+    assert read_study(tmp_path, Reading()).scans == [scan]
+
+
 def test_bids_with_sessions_and_a_subject_without_a_scan(tmp_path):
     (tmp_path / "participants.tsv").write_text(
         "participant_id\tgroup\tage\nsub-01\tcontrol\t60\nsub-02\tRBD\t70\nsub-03\tPD\t80\n"
