@@ -41,13 +41,22 @@ class Pitch:
     spectra: Spectra
     f0_hz: Floats  #: 0 where unvoiced
     periodicity: Floats  #: the best correlation in the pitch range, voiced or not
+    candidates: Floats  #: (F0 or strength, candidate, frame); candidate 0 is "unvoiced"
 
     @property
     def voiced(self) -> Flags:
         return self.f0_hz > 0
 
-    def __getitem__(self, rows: slice) -> Pitch:
-        return Pitch(self.spectra[rows], self.f0_hz[rows], self.periodicity[rows])
+    def within(self, rows: slice) -> Pitch:
+        """These frames, tracked as if they were all there is.
+
+        A voice that repeats about as well over two cycles as over one is otherwise given its
+        octave by whatever onset or noise lies around it.
+        """
+        candidates = self.candidates[:, :, rows]
+        whole = candidates.shape == self.candidates.shape
+        f0_hz = self.f0_hz if whole else _chosen(candidates)
+        return Pitch(self.spectra[rows], f0_hz, self.periodicity[rows], candidates)
 
 
 def track_pitch(sound: Resampled) -> Pitch:
@@ -114,16 +123,21 @@ def _track(sound: Resampled, floor_hz: float, window_s: float) -> tuple[Pitch, F
     """Also says which frames repeat clearly better at a period under the floor."""
     spectra = short_time_spectra(sound, window_s)
     count = len(spectra.starts)
-    f0, strength = np.ones((2, _CANDIDATES + 1, count), np.float32)
+    f0, strength = candidates = np.ones((2, _CANDIDATES + 1, count), np.float32)
     below = np.empty(count, np.float32)
     for first in range(0, count, 4 * FRAMES_AT_ONCE):
         rows = slice(first, first + 4 * FRAMES_AT_ONCE)
         f0[1:, rows], strength[1:, rows], below[rows] = _candidates(spectra[rows], floor_hz)
     periodicity = np.maximum(strength[1:].max(axis=0), 0)
     strength[0] = VOICING_THRESHOLD
+    pitch = Pitch(spectra, _chosen(candidates), periodicity, candidates)
+    return pitch, below > np.maximum(periodicity + 0.15, 0.5)
+
+
+def _chosen(candidates: Floats) -> Floats:
+    f0, strength = candidates
     path = _best_path(np.log2(f0), strength)
-    chosen = np.where(path > 0, f0[path, np.arange(count)], 0).astype(np.float64)
-    return Pitch(spectra, chosen, periodicity), below > np.maximum(periodicity + 0.15, 0.5)
+    return np.where(path > 0, f0[path, np.arange(len(path))], 0).astype(np.float64)
 
 
 def _candidates(spectra: Spectra, floor_hz: float) -> tuple[Floats, Floats, Floats]:
@@ -136,7 +150,8 @@ def _candidates(spectra: Spectra, floor_hz: float) -> tuple[Floats, Floats, Floa
     count = len(spectra.starts)
 
     band = np.zeros((count, size // 2 + 1), np.complex64)
-    band[:, :bins] = spectra.power[:, :bins] / (2 * spectra.energy[:, None] + SILENCE)
+    power = spectra.power[:, :bins]  # fewer, if the meter hears a rate that `analyze` refuses
+    band[:, : power.shape[1]] = power / (2 * spectra.energy[:, None] + SILENCE)
     band[:, 0] *= 2
     lags = np.arange(shortest - 1, deepest) * (spectra.rate / lag_hz / spectra.width)
     correlation = np.fft.irfft(band)[:, shortest - 1 : deepest]

@@ -91,7 +91,7 @@ def find_voice(whole: Pitch) -> Voice | None:
         sound = _main_sound(sounds)
         sounds.remove(sound)
         frames = _steady_part(sound, whole)
-        pitch = whole[frames]
+        pitch = whole.within(frames)
         share = harmonic_share(pitch)
         if len(share) > 2 and not is_machine(pitch, share):
             return Voice(sound, frames, pitch, share, sounds, pitched)

@@ -51,3 +51,9 @@ def test_the_size_of_the_blocks_changes_nothing(cuts):
 def test_bad_samples_are_refused():
     with pytest.raises(Error, match="NaN"):
         Meter(RATE).push([0.0, np.nan])
+
+
+@pytest.mark.parametrize("rate", [2000, 4000])
+def test_a_rate_too_low_to_analyse_still_gets_a_reading(rate):
+    reading = Meter(rate).push(synthesize(duration_s=0.6, sample_rate=rate))
+    assert reading.f0_hz == pytest.approx(140, rel=0.02)

@@ -99,3 +99,12 @@ def test_ppe_matches_its_definition_and_ignores_a_smooth_vibrato():
     assert ppe(150 * 2 ** (rough / 12)) == pytest.approx(expected)
     assert ppe(150 * 2 ** (vibrato / 12)) == 0
     assert math.isnan(ppe(150.0 * (frames % 3 > 0)))
+
+
+@pytest.mark.parametrize("frames", [slice(0, 2), slice(100, 104)])
+@pytest.mark.parametrize("ratio", [0.5, 1.2, 2])
+def test_a_slip_of_the_track_does_not_move_ppe(frames, ratio):
+    f0_hz = 150 * 2 ** (np.random.default_rng(0).normal(0, 0.05, 300).cumsum() / 12)
+    slipped = f0_hz.copy()
+    slipped[frames] *= ratio
+    assert ppe(slipped) == pytest.approx(ppe(f0_hz), abs=0.01)
