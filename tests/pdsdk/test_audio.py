@@ -2,8 +2,10 @@
 
 import io
 import os
+import random
 import struct
 import sys
+import zipfile
 
 import av
 import numpy as np
@@ -25,9 +27,10 @@ def encoded(container="WAV", subtype=None, samples=PCM, rate=RATE):
     return file.getvalue()
 
 
-def by_ffmpeg(path, codec, samples=FLOATS, codec_options=None, **options):
+def by_ffmpeg(path, codec, samples=FLOATS, codec_options=None, layout="mono", **options):
     with av.open(path, "w", options=options) as container:
-        stream = container.add_stream(codec, rate=RATE, layout="mono", options=codec_options)
+        stream = container.add_stream(codec, rate=RATE, layout=layout, options=codec_options)
+        stream.bit_rate = 96_000
         frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "fltp", "mono")
         frame.sample_rate = RATE
         container.mux([*stream.encode(frame), *stream.encode(None)])
@@ -91,10 +94,19 @@ def test_paths_bytes_and_audio_give_one_analysis_and_write_nothing(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "form", [("OGG", "VORBIS"), ("OGG", "OPUS"), ("MP3", None), ("WAV", "ULAW"), "m4a"]
+    "form",
+    [
+        *(("OGG", codec) for codec in ("VORBIS", "OPUS")),
+        *(("WAV", codec) for codec in ("ULAW", "IMA_ADPCM", "MS_ADPCM")),
+        ("MP3", None),
+        *("aac.m4a", "aac.aac", "aac.3gp", "aac.mov", "libopus.webm", "wmav2.wma"),
+        *("adpcm_ima_qt.caf", "libmp3lame.wav", "libmp3lame.avi"),
+    ],
+    ids=str,
 )
 def test_lossy_audio_is_measured_and_flagged(tmp_path, form):
-    source = by_ffmpeg(tmp_path / "memo.m4a", "aac") if form == "m4a" else encoded(*form)
+    by_suffix = isinstance(form, str)
+    source = by_ffmpeg(tmp_path / form, form.split(".")[0]) if by_suffix else encoded(*form)
     analysis = pdsdk.analyze(source)
     assert [problem.code for problem in analysis.quality.problems] == ["lossy"]
     assert analysis.measures["jitter_local"] == pytest.approx(0.004, rel=0.1)
@@ -113,7 +125,9 @@ def test_m4a_without_its_extra_names_it(tmp_path, monkeypatch):
         load(memo)
 
 
-@pytest.mark.parametrize("container", ["WAV", "RF64", "W64", "AIFF", "FLAC", "OGG", "MP3"])
+@pytest.mark.parametrize(
+    "container", ["WAV", "RF64", "W64", "AIFF", "AU", "CAF", "FLAC", "OGG", "MP3"]
+)
 def test_a_file_cut_short(container):
     whole = encoded(container)
     assert refusal(whole[: len(whole) * 2 // 3]) == "cut_short"
@@ -125,14 +139,76 @@ def test_a_voice_memo_cut_short(tmp_path, options):
     assert refusal(whole[: len(whole) * 2 // 3]) == "cut_short"
 
 
-def test_a_wav_written_to_a_pipe_is_whole_and_one_never_closed_is_not():
-    def declaring(size):
-        wav = bytearray(encoded())
-        wav[4:8] = wav[40:44] = struct.pack("<I", size)
-        return wav
+def test_a_webm_or_the_last_page_of_an_ogg_cut_short(tmp_path):
+    whole = by_ffmpeg(tmp_path / "memo.webm", "libopus").read_bytes()
+    assert refusal(whole[: len(whole) * 2 // 3]) == "cut_short"
+    assert refusal(by_ffmpeg(tmp_path / "memo.ogg", "libopus").read_bytes()[:-200]) == "cut_short"
 
-    assert len(load(declaring(0xFFFFFFFF)).samples) == len(PCM)
-    assert refusal(declaring(0)) == "cut_short"
+
+@pytest.mark.parametrize("size", [0xFFFFFFFF, 0, len(encoded())])
+def test_a_wav_from_a_pipe_never_closed_or_counting_its_header_is_whole(size):
+    wav = bytearray(encoded())
+    wav[4:8] = wav[40:44] = struct.pack("<I", size)
+    np.testing.assert_array_equal(load(wav).samples, load(PCM, RATE).samples)
+
+
+@pytest.mark.parametrize("container", ["WAV", "FLAC", "OGG", "MP3"])
+def test_a_picture_or_padding_after_the_sound_changes_nothing(container):
+    whole = encoded(container)
+    for junk in (bytes(20_000), random.Random(0).randbytes(20_000)):
+        np.testing.assert_array_equal(load(whole + junk).samples, load(whole).samples)
+
+
+def test_aac_after_a_tag_is_read_and_two_unlike_ones_joined_are_not(tmp_path):
+    one = by_ffmpeg(tmp_path / "one.aac", "aac").read_bytes()
+    tagged = b"ID3\3\0\0\0\0\1\2" + bytes(130) + one
+    np.testing.assert_array_equal(load(tagged).samples, load(one).samples)
+    two = by_ffmpeg(tmp_path / "two.aac", "aac", layout="stereo").read_bytes()
+    assert refusal(one + two) == "cut_short"
+
+
+def test_what_is_not_audio_is_named(tmp_path):
+    with zipfile.ZipFile(archive := io.BytesIO(), "w") as packed:
+        packed.writestr("aah.wav", encoded())
+    with av.open(tmp_path / "mute.mp4", "w") as video:
+        stream = video.add_stream("mpeg4", rate=1)
+        video.mux([*stream.encode(av.VideoFrame(640, 480, "yuv420p")), *stream.encode(None)])
+    (tmp_path / "aah.wav").write_bytes(encoded())
+    for content, cause in {
+        b"": "empty",
+        archive.getvalue(): "archive",
+        b"<html>Sign in to download</html>": "text",
+        f"ffconcat version 1.0\nfile {tmp_path}/aah.wav\n".encode(): "text",
+        b"\0\5\26\7\0\2\0\0Mac OS X": "Mac",
+        (tmp_path / "mute.mp4").read_bytes(): "no sound",
+    }.items():
+        with pytest.raises(pdsdk.InvalidInput, match=cause) as caught:
+            load(content)
+        assert caught.value.code == "not_audio"
+
+
+@pytest.mark.filterwarnings("error")  # among them, exceptions within libsndfile's callbacks
+def test_damaged_bytes_give_samples_or_our_error(tmp_path):
+    short, chance, codes = FLOATS[: RATE // 5], random.Random(0), set()
+    files = [encoded(kind, None, short) for kind in ("WAV", "RF64", "W64", "AIFF", "CAF", "FLAC")]
+    for name in ("aac.m4a", "aac.aac", "libopus.webm", "libopus.ogg", "libmp3lame.mp3"):
+        files.append(by_ffmpeg(tmp_path / name, name.split(".")[0], short).read_bytes())
+    for _ in range(800):
+        content = bytearray(chance.choice(files))
+        at = chance.randrange(chance.choice([100, 700, len(content)]))
+        content[at : at + 4] = chance.choice([b"", bytes(4), b"\xff" * 4, chance.randbytes(4)])
+        try:
+            assert np.isfinite(load(content).samples).all()
+        except pdsdk.InvalidInput as error:
+            codes.add(error.code)
+    assert codes >= {"cut_short", "not_audio"}
+
+
+def test_the_name_decides_nothing_and_home_is_expanded(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("aah", "aah.mp3", "aah.raw"):
+        (tmp_path / name).write_bytes(encoded())
+        assert len(load(f"~/{name}").samples) == len(PCM)
 
 
 def test_an_mp3_without_a_count_of_its_frames_is_never_read_in_part(tmp_path):
