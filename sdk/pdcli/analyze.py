@@ -5,19 +5,19 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
-
-from tqdm import tqdm
 
 from pdacoustics.names import UNITS
 from pdcli import options
 from pdlab import batch_table
 from pdlab.batch import ENGINES, Result, analyze_files, find_audio, printable
-from pdsdk.errors import InvalidInput
+from pdlab.batch_file import ResultsFile
+from pdlab.progress import progress
 from pdsdk.extras import needs
 
 #: The measures that fit on a terminal's line, with their formats.
@@ -60,41 +60,49 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.columns and not (args.csv or args.out):
         args.parser.error("--columns names a CSV's columns: add --csv or --out")
-    files = waiting = find_audio(args.paths)
+    passed_over: list[Path] = []
+    files = waiting = find_audio(args.paths, passed_over)
     naming = args.columns or batch_table.NAMINGS[0]
-    plots = _plot_paths(files, args.plot) if args.plot else {}
+    plots = _plot_paths(files, args) if args.plot else {}
     if args.out:
-        table = batch_table.ResultsFile(args.out, files, naming=naming, engine=args.engine)
+        table = ResultsFile(args.out, files, naming=naming, engine=args.engine)
         due = {*table.waiting, *(file for file, plot in plots.items() if not plot.exists())}
         waiting = [file for file in files if file in due]
     counts: Counter[str] = Counter()
     with ExitStack() as stack:
         if args.dask:
             _join_cluster(args.dask, stack)
-        results = analyze_files(waiting, engine=args.engine, jobs=args.jobs or -1, plots=plots)
+        jobs = -1 if args.dask else args.jobs
+        results: Iterable[Result] = analyze_files(
+            waiting, engine=args.engine, jobs=jobs, plots=plots
+        )
         if args.out:
-            results = table.record(waiting, results)
+            results = stack.enter_context(closing(table.record(waiting, results)))
         # Lines that go to the terminal are their own progress, and a bar would break them up.
-        hidden = True if sys.stdout.isatty() and not args.out else None
-        bar = tqdm(results, total=len(waiting), unit=" files", delay=1, disable=hidden, leave=False)
-        _report(_counted(bar, counts), waiting, args, naming)
+        if len(waiting) > 1 and (args.out or not sys.stdout.isatty()):
+            results = progress(results, "Analysing", "files", len(waiting))
+        _report(_counted(results, counts), waiting, args, naming)
+    if args.out:
+        options.note(*table.notes)
+    if passed_over:
+        more = f" and {len(passed_over) - 1} more" if len(passed_over) > 1 else ""
+        options.note(f"passed over {printable(passed_over[0])}{more}: name a file to try it.")
     if args.out or len(files) > 1:
         counts["done before"] = len(files) - len(waiting)
         parts = ", ".join(f"{count} {outcome}" for outcome, count in counts.items() if count)
         print(f"{args.out}: {parts}" if args.out else parts, file=sys.stderr)
-    if plots:
+    if plots and counts["failed"] < len(files):
         place = plots[files[0]] if len(files) == 1 else args.plot
         print(f"Plots: {printable(place)}", file=sys.stderr)
     return 1 if counts["failed"] else 0
 
 
-def _plot_paths(files: Sequence[Path], place: Path) -> dict[Path, Path]:
+def _plot_paths(files: Sequence[Path], args: argparse.Namespace) -> dict[Path, Path]:
+    place: Path = args.plot
     if place.suffix.lower() == ".png" and len(files) == 1:
         return {files[0]: place}
     if place.is_file() or (place.suffix and not place.is_dir()):
-        raise InvalidInput(
-            "invalid_option", f"--plot takes a folder, or NAME.png for one recording, not {place}."
-        )
+        args.parser.error(f"--plot takes a folder, or NAME.png for one recording, not {place}")
     # The recordings' own folders are mirrored, since two of them may hold the same name.
     whole = {file: file.parent.resolve() / f"{file.name}.png" for file in files}
     root = os.path.commonpath([path.parent for path in whole.values()])
@@ -136,8 +144,10 @@ def _report(
         elif brief:
             print(_line(result), flush=True)
         elif "error" in result:
+            from tqdm import tqdm
+
             named = "" if result["file"] in result["error"] else f"{result['file']}: "
-            tqdm.write(f"pdsdk: {named}{result['error']}", file=sys.stderr)
+            tqdm.write(_one_line(f"pdsdk: {named}{result['error']}"), file=sys.stderr)
         elif not args.out:
             print(_page(result))
 
@@ -149,11 +159,11 @@ def _line(result: Result) -> str:
         for name, style in _BRIEF.items()
     ]
     note = result.get("error") or ", ".join(p["code"] for p in result["quality"]["problems"])
-    return "  ".join([*cells, result["file"] + (f"  ({note})" if note else "")])
+    return "  ".join([*cells, _one_line(result["file"] + (f"  ({note})" if note else ""))])
 
 
 def _page(result: Result) -> str:
-    quality, lines = result["quality"], [result["file"]]
+    quality, lines = result["quality"], [_one_line(result["file"])]
     if quality["usable"]:
         start, end = result["segment"]
         lines.append(f"Measured from {start:.2f} to {end:.2f} s by {result['engine']}.\n")
@@ -164,3 +174,8 @@ def _page(result: Result) -> str:
         lines.append("Not usable.")
     advice = [f"{problem['code']}: {problem['advice']}" for problem in quality["problems"]]
     return "\n".join(lines + [""] * bool(advice) + advice)
+
+
+def _one_line(text: str) -> str:
+    """A file's name may hold a line break, or a command to the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)

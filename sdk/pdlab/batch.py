@@ -9,30 +9,54 @@ from typing import Any
 
 from pdacoustics import Analysis
 from pdacoustics.analysis import ENGINE
+from pdlab.parallel import map_tasks
 from pdsdk.analysis import analyze
 from pdsdk.audio import Audio, load
 from pdsdk.errors import Error, InvalidInput
 
 ENGINES = (ENGINE, "praat")
 #: What a folder is searched for. A file that is named is tried whatever its suffix.
-SUFFIXES = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aif", ".aiff", ".caf")
+SUFFIXES = (
+    *(".wav", ".wave", ".w64", ".rf64", ".flac", ".aif", ".aiff", ".aifc", ".caf", ".au", ".sph"),
+    *(".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".3gp", ".amr", ".webm", ".wma"),
+)
+#: These may hold a recording, or something else altogether.
+_DOUBTFUL = ("", ".mp4", ".mov", ".mkv", ".avi", ".zip")
+#: What a recorder's card or a file server keeps for itself, deleted recordings among it.
+_SYSTEM_FOLDERS = ("$RECYCLE.BIN", "System Volume Information", "lost+found", "@eaDir", "#recycle")
 
 #: `file` and the keys of `Analysis.to_dict`; or `file`, `error` (a message) and its `code`.
 Result = dict[str, Any]
 
 
-def find_audio(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """The files named, and the audio in and under the folders named, each once, in order."""
+def find_audio(
+    paths: Iterable[str | os.PathLike[str]], passed_over: list[Path] | None = None
+) -> list[Path]:
+    """The files named, and the audio in and under the folders named, each once, in order.
+
+    `passed_over` gets the other files there that may hold a recording, such as videos.
+    """
     found: dict[str, Path] = {}
-    for path in map(Path, paths):
-        files = list(_audio_under(path)) if path.is_dir() else [path]
-        if not files:
-            raise InvalidInput(
-                "no_audio_files",
-                f"{path} holds no audio: it was searched for {' '.join(SUFFIXES)}.",
-            )
+    doubtful = []
+    for path in (Path(os.path.expanduser(path)) for path in paths):  # noqa: PTH111 (never raises)
+        files = [path]
+        if path.is_dir():
+            under = list(_files_under(path))
+            files = [file for file in under if file.suffix.lower().rstrip() in SUFFIXES]
+            others = [file for file in under if _is_doubtful(file)]
+            if not files:
+                hint = (
+                    f"name a file, such as {others[0]}, to try it" if others else "check the path"
+                )
+                raise InvalidInput(
+                    "no_audio_files",
+                    f"{path} holds no audio by suffix (.wav, .flac, .mp3, .m4a and so on): {hint}.",
+                )
+            doubtful += others
         for file in files:
             found.setdefault(os.path.realpath(file), file)
+    if passed_over is not None:
+        passed_over += (file for file in doubtful if os.path.realpath(file) not in found)
     return list(found.values())
 
 
@@ -40,12 +64,12 @@ def analyze_files(
     files: Sequence[Path],
     *,
     engine: str = ENGINE,
-    jobs: int = -1,
+    jobs: int | None = -1,
     plots: Mapping[Path, Path] | None = None,
 ) -> Iterator[Result]:
     """A result for each file, in order, as soon as it is ready. `plots` says where to draw each.
 
-    `jobs` is joblib's `n_jobs`. Inside `joblib.parallel_config(backend="dask")` the work goes to
+    `jobs` is as for `map_tasks`. Inside `joblib.parallel_config(backend="dask")` the work goes to
     that cluster, whose workers must see the files at the same paths.
     """
     _analyzer(engine)  # a missing extra is one error, not one for each file
@@ -55,13 +79,7 @@ def analyze_files(
         (printable(file), file.absolute(), engine, plots[file].absolute() if plots else None)
         for file in files
     ]
-    if len(tasks) < 2:  # starting workers takes fifty times as long as one file
-        return (_analyze_file(*task) for task in tasks)
-    import joblib
-
-    parallel = joblib.Parallel(jobs, return_as="generator")
-    results: Iterator[Result] = parallel(joblib.delayed(_analyze_file)(*task) for task in tasks)
-    return results
+    return map_tasks(_analyze_file, tasks, jobs)
 
 
 def printable(text: object) -> str:
@@ -69,16 +87,24 @@ def printable(text: object) -> str:
     return str(text).encode(errors="backslashreplace").decode()
 
 
-def _audio_under(folder: Path) -> Iterator[Path]:
+def _files_under(folder: Path) -> Iterator[Path]:
     def fail(error: OSError) -> None:  # the default skips an unreadable folder without a word
         raise error
 
+    seen = set()
     # Hidden files include the ._name.wav stubs that a Mac leaves beside each recording.
-    for parent, folders, names in os.walk(folder, onerror=fail):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            if name.lower().endswith(SUFFIXES) and not name.startswith("."):
-                yield Path(parent, name)
+    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:  # a link that leads back
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(n for n in folders if n[0] != "." and n not in _SYSTEM_FOLDERS)
+        yield from (Path(parent, name) for name in sorted(names) if name[0] != ".")
+
+
+def _is_doubtful(file: Path) -> bool:
+    is_notice = file.name.isalpha() and file.name.isupper()  # LICENSE, README
+    return file.suffix.lower() in _DOUBTFUL and not is_notice
 
 
 def _analyzer(engine: str) -> Callable[[Audio], Analysis]:

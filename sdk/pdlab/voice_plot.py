@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import io
+import warnings
 from pathlib import Path
 
 import numpy as np
 
 from pdacoustics import Analysis
+from pdacoustics.pitch import CEILING_HZ, Pitch, track_pitch
+from pdacoustics.spectra import SILENCE, Spectra
+from pdacoustics.waveform import prepared
 from pdsdk.audio import Audio
 from pdsdk.errors import InvalidInput
 from pdsdk.extras import needs
+from pdsdk.whole_files import write_whole
 
 with needs("research", "Plotting"):
-    import librosa
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -20,7 +25,8 @@ with needs("research", "Plotting"):
 _MAKER = "pdsdk analyze"
 _COLUMNS = 2000
 _CYCLES_SHOWN = 8
-_TOP_HZ = 5000
+_SHORTEST_S = 0.1
+_TOP_HZ, _RANGE_DB = 5000, 70
 _INK, _ACCENT = "#334155", "#d9480f"
 
 
@@ -33,25 +39,35 @@ def save_plot(audio: Audio, analysis: Analysis, title: str, path: Path) -> None:
                     "output_exists", f"{path} exists and is not our plot: choose another place."
                 )
     path.parent.mkdir(parents=True, exist_ok=True)
-    plot(audio, analysis, title).savefig(path, format="png", metadata={"Software": _MAKER})
+    picture = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
+        plot(audio, analysis, title).savefig(picture, format="png", metadata={"Software": _MAKER})
+    write_whole(path, picture.getvalue())  # a later run takes any picture for a finished one
 
 
 def plot(audio: Audio, analysis: Analysis, title: str) -> Figure:
     """Also for an unusable recording, where it shows why."""
-    figure = Figure(figsize=(11, 9), dpi=110, layout="constrained")
-    whole, spectrogram, pitch, close = figure.subplots(4, height_ratios=(2, 3, 2, 2))
+    figure = Figure(figsize=(11, 9), dpi=110)
+    # Fixed places: a layout engine would draw everything twice.
+    whole, spectrogram, pitch, close = (
+        figure.add_axes((0.08, bottom, 0.9, height))
+        for bottom, height in ((0.765, 0.16), (0.49, 0.24), (0.295, 0.16), (0.06, 0.16))
+    )
     problems = ", ".join(problem.code for problem in analysis.quality.problems)
     verdict = "usable" if analysis.quality.usable else "not usable"
     notes = f"{verdict} ({problems})" if problems else verdict
     figure.suptitle(f"{title}\n{notes}; engine: {analysis.engine}", parse_math=False)
-    whole.set(ylabel="Amplitude", xlim=(0, max(analysis.duration_s, 0.01)))
-    spectrogram.set(ylabel="Frequency (Hz)")
-    pitch.set(ylabel="F0 (Hz)", xlabel="Time (s)")
-    for axes in (spectrogram, pitch):
-        axes.sharex(whole)
+    for axes, label in ((whole, "Amplitude"), (spectrogram, "Frequency (Hz)"), (pitch, "F0 (Hz)")):
+        axes.set(ylabel=label, xlim=(0, max(analysis.duration_s, 0.01)))
+    pitch.set(xlabel="Time (s)")
     if len(audio.samples):
         _waveform(whole, audio)
-        _spectrogram(spectrogram, audio)
+    if heard := _heard(audio):
+        _spectrogram(spectrogram, heard.spectra)
+    else:
+        _say(spectrogram, "No sound to show")
+
     if analysis.segment and (trace := analysis.trace):
         for axes in (whole, pitch):
             axes.axvspan(*analysis.segment, color=_ACCENT, alpha=0.12, lw=0, label="measured")
@@ -61,9 +77,30 @@ def plot(audio: Audio, analysis: Analysis, title: str) -> Figure:
         cycles = trace.cycles[middle : middle + _CYCLES_SHOWN]
         if len(cycles) > 1:
             _close_up(close, audio, cycles.tolist())
-            return figure
-    close.set_visible(False)
+        else:
+            _say(close, "No cycles were found")
+        return figure
+    if heard and heard.voiced.any():
+        pitch.plot(heard.spectra.times[heard.voiced], heard.f0_hz[heard.voiced], ".", ms=3, c=_INK)
+        pitch.set(ylim=(0, CEILING_HZ))
+    else:
+        _say(pitch, "No pitch was found")
+    _say(close, "\n".join(problem.advice for problem in analysis.quality.problems))
+    close.set_axis_off()
     return figure
+
+
+def _heard(audio: Audio) -> Pitch | None:
+    """The spectra and the pitch of the whole take, as the analysis had them."""
+    if len(audio.samples) < _SHORTEST_S * audio.sample_rate:
+        return None
+    sound = prepared(audio.samples, audio.sample_rate)
+    return track_pitch(sound) if sound else None
+
+
+def _say(axes: Axes, text: str) -> None:
+    axes.text(0.5, 0.5, text, transform=axes.transAxes, ha="center", va="center", size=12, c=_INK)
+    axes.set_yticks([])
 
 
 def _waveform(axes: Axes, audio: Audio) -> None:
@@ -73,20 +110,16 @@ def _waveform(axes: Axes, audio: Audio) -> None:
     axes.fill_between(starts / audio.sample_rate, low, high, color=_INK, lw=0.3)
 
 
-def _spectrogram(axes: Axes, audio: Audio) -> None:
-    rate, size = audio.sample_rate, round(0.04 * audio.sample_rate)
-    hop = max(size // 8, len(audio.samples) // _COLUMNS)
-    spectrum = librosa.stft(
-        np.pad(audio.samples, size // 2), n_fft=size, hop_length=hop, center=False
-    )
-    shown = np.abs(spectrum[: _TOP_HZ * size // rate + 1])
+def _spectrogram(axes: Axes, spectra: Spectra) -> None:
+    every, bins = len(spectra.starts) // _COLUMNS + 1, int(_TOP_HZ / spectra.bin_hz) + 1
+    level = 10 * np.log10(spectra.power[::every, :bins].T + SILENCE)
     axes.imshow(
-        librosa.amplitude_to_db(shown, ref=np.max, amin=1e-10, top_db=70),
-        extent=(-hop / 2 / rate, (shown.shape[1] - 0.5) * hop / rate, 0, len(shown) * rate / size),
+        level - level.max(),
+        extent=(spectra.times[0], spectra.times[-1], 0, len(level) * spectra.bin_hz),
         origin="lower",
         aspect="auto",
         cmap="magma",
-        vmin=-70,
+        vmin=-_RANGE_DB,
     )
 
 

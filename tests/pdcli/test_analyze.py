@@ -4,9 +4,12 @@ import csv
 import io
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -16,6 +19,7 @@ from matplotlib.image import imread
 
 import pdsdk
 from pdacoustics import MEASURES, UCI_COLUMNS, synthesize
+from pdlab import batch
 
 NAMES = ["=1+1.wav", "a.wav", "broken.wav", "quiet.wav", "visit 2/a.wav", "visit 2/é.FLAC"]
 
@@ -125,6 +129,93 @@ def test_another_file_or_another_engine_s_table_is_left_alone(analyze):
         assert "choose another name" in err
 
 
+def resave(edit=list, decimal=".", encoding="utf-8", ending="\r\n", **dialect):
+    """Write out.csv again as a spreadsheet does."""
+    with Path("out.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = [
+            [re.sub(r"^(\d+)\.(?=\d)", rf"\1{decimal}", c).replace("True", "WAHR") for c in row]
+            for row in csv.reader(file)
+        ]
+    csv.writer(text := io.StringIO(), **dialect).writerows(edit(rows))
+    Path("out.csv").write_bytes((text.getvalue()[:-2] + ending).encode(encoding))
+    return Path("out.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"delimiter": ";", "decimal": ",", "encoding": "cp1252"},
+        {"decimal": ","},
+        {"delimiter": "\t", "encoding": "utf-16"},
+        {"ending": ""},
+        {"edit": lambda rows: [["My study"], [], *(row[::-1] for row in rows), []]},
+    ],
+    ids=["semicolons", "quoted commas", "unicode text", "open end", "title"],
+)
+def test_a_table_that_a_spreadsheet_saved_is_carried_on_and_kept(analyze, form):
+    analyze(".", "--out", "out.csv")
+    before, saved = table(), resave(**form)
+    assert analyze("a.wav", "--out", "out.csv")[2] == "out.csv: 1 done before\n"
+    assert Path("out.csv").read_bytes() == saved
+    record("new.wav")
+    err = analyze(".", "--out", "out.csv")[2]
+    assert err.endswith("out.csv: 1 failed, 1 measured, 5 done before\n")
+    after = table()
+    assert after.pop("new.wav")["usable"] == "True"
+    assert after == before
+    assert "out.csv.1.bak" in err
+    assert Path("out.csv.1.bak").read_bytes() == saved
+
+
+def test_added_columns_stay_with_their_rows_even_if_a_run_is_interrupted(analyze, monkeypatch):
+    analyze(".", "--out", "out.csv")
+    remarks = ["remark", "007", "-1.5", "=A1", "", "a, b", "é"]
+    resave(lambda rows: [[remark, *row] for remark, row in zip(remarks, rows, strict=True)])
+    expected = dict(
+        zip(["'=1+1.wav", *NAMES[1:]], ["007", "-1.5", "'=A1", *remarks[4:]], strict=True)
+    )
+    record("a.wav", jitter=0.01)
+    os.utime("a.wav", (1, 1))
+    record("new.wav")
+    with monkeypatch.context() as patch:
+        patch.setattr(batch, "load", Mock(side_effect=KeyboardInterrupt))
+        assert analyze(".", "--out", "out.csv")[0] == 130
+    assert {name: row["remark"] for name, row in table().items()} == expected
+    analyze(".", "--out", "out.csv")
+    assert {name: row["remark"] for name, row in table().items()} == expected | {"new.wav": ""}
+    assert float(table()["a.wav"]["jitter_local"]) == pytest.approx(0.01, rel=0.1)
+
+
+def test_only_a_table_that_another_program_saved_needs_the_extra(analyze, monkeypatch):
+    monkeypatch.setitem(sys.modules, "charset_normalizer", None)
+    analyze("a.wav", "--out", "out.csv")
+    assert analyze("a.wav", "quiet.wav", "--out", "out.csv")[0] == 0
+    resave(delimiter=";")
+    assert re.search(r"Another program .*pdsdk\[tables\]", analyze(".", "--out", "out.csv")[2])
+
+
+def test_a_file_is_one_row_however_its_path_is_typed(analyze):
+    analyze("a.wav", "--out", "out.csv")
+    assert analyze(Path.cwd() / "a.wav", "--out", "out.csv")[2] == "out.csv: 1 done before\n"
+
+
+def test_a_folder_s_links_are_followed_its_clutter_skipped_and_doubts_told(analyze):
+    Path("study/$RECYCLE.BIN").mkdir(parents=True)
+    Path("study/visit").symlink_to("../visit 2")
+    Path("study/loop").symlink_to(".")
+    for name in ("$RECYCLE.BIN/old.wav", "two\nlines.wave", "REC001", "clip.MOV", "LICENSE"):
+        shutil.copy("a.wav", f"study/{name}")
+    status, out, err = analyze("study")
+    names = [line.split()[-1] for line in out.splitlines()[1:]]
+    assert names == ["study/two\\nlines.wave", "study/visit/a.wav", "study/visit/é.FLAC"]
+    assert (status, err.split(": ")[1]) == (0, "passed over study/REC001 and 1 more")
+
+
+def test_a_recording_is_not_taken_for_the_place_of_plots(analyze):
+    status, _, err = analyze("--plot", "a.wav", "quiet.wav")
+    assert (status, "--plot takes a folder" in err) == (2, True)
+
+
 def test_a_name_that_is_not_unicode(analyze):
     Path("a.wav").rename(os.fsdecode(b"caf\xe9.wav"))
     analyze(".", "--out", "out.csv")
@@ -153,7 +244,7 @@ def test_plots_mirror_the_folders_and_replace_only_our_own(analyze):
         (["missing.wav"], "There is no file"),
         (["empty"], "holds no audio"),
         (["a.wav", "--out", "nowhere/out.csv"], "no folder nowhere"),
-        (["--plot", "a.wav", "quiet.wav"], "--plot takes a folder"),
+        (["a.wav", "--out", "out.xlsx"], "name it out.csv"),
     ],
 )
 def test_mistakes_get_one_line(analyze, words, message):
@@ -178,7 +269,8 @@ def test_a_dask_cluster_does_the_work(analyze, pdsdk_command):
 def test_one_file_imports_nothing_heavy():
     program = (
         "import sys; from pdcli.main import main; main(['analyze', 'a.wav']);"
-        "print({'torch', 'scipy', 'librosa', 'parselmouth', 'av', 'joblib'} & set(sys.modules))"
+        "print({'torch', 'scipy', 'librosa', 'parselmouth', 'av', 'joblib', 'tqdm'}"
+        " & set(sys.modules))"
     )
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "jitter_local" in run.stdout
