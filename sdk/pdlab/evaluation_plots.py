@@ -2,100 +2,80 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from pdlab.evaluation_summary import TITLES, headline
+from pdlab.figures import BLUE, GREY, ORANGE, Plot, name_rows, new_axes, png
 from pdlab.predictions import Prediction
 
-_BLUE, _ORANGE, _GREY = "#1f6fb2", "#c4510a", "#6b7280"
 
-
-def plots(
-    summary: dict[str, Any], predictions: Sequence[Prediction]
-) -> Iterator[tuple[str, bytes]]:
-    """(caption, PNG). Scatter plots show the first repeat, in which each score stands once."""
+def plots(summary: dict[str, Any], predictions: Sequence[Prediction]) -> Iterator[Plot]:
+    """Scatter plots show the first repeat, in which each score stands once."""
     shown = [p for p in headline(predictions) if not p.repeat]
     actual, value = np.array([(p.actual, p.values["model"]) for p in shown]).T
     error = value - actual
 
-    axes = _axes("RMSE (points)", "")
+    axes = new_axes("RMSE (points)", "")
     models = summary["models"]
     for row, (name, model) in enumerate(models.items()):
-        colour = _BLUE if name == "model" else _GREY
+        colour = BLUE if name == "model" else GREY
         axes.plot(model["rmse_ci"], [row, row], color=colour)
         axes.plot(model["rmse"], row, "o", color=colour)
-    axes.set_yticks(range(len(models)), [TITLES[name] for name in models])
-    axes.invert_yaxis()
-    yield "Each model's error, with its 95% bootstrap interval over patients.", _png(axes)
+    name_rows(axes, [TITLES[name] for name in models])
+    yield "Each model's error, with its 95% bootstrap interval over patients.", png(axes)
 
     axes = _scatter(actual, value, "Actual score", "Predicted score")
-    axes.axline((actual.mean(), actual.mean()), slope=1, color=_GREY, linewidth=1)
-    yield "Predicted against actual. The line is perfect agreement.", _png(axes)
+    axes.axline((actual.mean(), actual.mean()), slope=1, color=GREY, linewidth=1)
+    yield "Predicted against actual. The line is perfect agreement.", png(axes)
 
     axes = _scatter(value, error, "Predicted score", "Predicted less actual")
-    axes.axhline(0, color=_GREY, linewidth=1)
-    yield "Residuals.", _png(axes)
+    axes.axhline(0, color=GREY, linewidth=1)
+    yield "Residuals.", png(axes)
 
     axes = _scatter(
         (actual + value) / 2, error, "Mean of predicted and actual", "Predicted less actual"
     )
     bias, limit = error.mean(), 1.96 * error.std()
     for level, style in ((bias, "-"), (bias - limit, "--"), (bias + limit, "--")):
-        axes.axhline(level, color=_GREY, linewidth=1, linestyle=style)
+        axes.axhline(level, color=GREY, linewidth=1, linestyle=style)
     limits = f"{bias - limit:+.2f} to {bias + limit:+.2f}"
-    yield f"Bland-Altman: bias {bias:+.2f}, 95% limits of agreement {limits}.", _png(axes)
+    yield f"Bland-Altman: bias {bias:+.2f}, 95% limits of agreement {limits}.", png(axes)
 
     if shown[0].intervals:
         yield _coverage(shown)
         yield _modality_weights(headline(predictions))
 
 
-def _coverage(shown: Sequence[Prediction]) -> tuple[str, bytes]:
+def _coverage(shown: Sequence[Prediction]) -> Plot:
     ordered = sorted(shown, key=lambda p: p.values["model"])
     actual, low, high = np.array([(p.actual, *p.intervals["model"]) for p in ordered]).T
     place, inside = np.arange(len(ordered)), (low <= actual) & (actual <= high)
-    axes = _axes("Examinations, in order of forecast", "Score")
-    axes.fill_between(place, low, high, color=_BLUE, alpha=0.15, linewidth=0, label="90% interval")
-    axes.plot(place[inside], actual[inside], ".", color=_BLUE, label="inside")
-    axes.plot(place[~inside], actual[~inside], "x", color=_ORANGE, label="outside")
+    axes = new_axes("Examinations, in order of forecast", "Score")
+    axes.fill_between(place, low, high, color=BLUE, alpha=0.15, linewidth=0, label="90% interval")
+    axes.plot(place[inside], actual[inside], ".", color=BLUE, label="inside")
+    axes.plot(place[~inside], actual[~inside], "x", color=ORANGE, label="outside")
+    axes.set_xticks([])
     axes.legend(frameon=False)
-    return f"Coverage: {inside.sum()} of {len(inside)} scores lie inside their interval.", _png(
-        axes
-    )
+    caption = f"Coverage: {inside.sum()} of {len(inside)} scores lie inside their interval."
+    return caption, png(axes)
 
 
-def _modality_weights(predictions: Sequence[Prediction]) -> tuple[str, bytes]:
+def _modality_weights(predictions: Sequence[Prediction]) -> Plot:
     names = list(predictions[0].modality_weights)
-    axes = _axes("", "Weight in the fusion")
+    axes = new_axes("", "Weight in the fusion")
     axes.boxplot(
         [[p.modality_weights[name] for p in predictions] for name in names], showfliers=False
     )
     axes.set_xticks(range(1, len(names) + 1), names)
     axes.set_ylim(0, 1)
-    return "Modality weights: where the network looks, which is no evidence of use.", _png(axes)
-
-
-def _axes(x_label: str, y_label: str) -> Axes:
-    axes = Figure(figsize=(5, 3.6), layout="constrained").subplots()
-    axes.set(xlabel=x_label, ylabel=y_label)
-    axes.spines[["top", "right"]].set_visible(False)
-    return axes
+    return "Modality weights: where the network looks, which is no evidence of use.", png(axes)
 
 
 def _scatter(x: Any, y: Any, x_label: str, y_label: str) -> Axes:
-    axes = _axes(x_label, y_label)
-    axes.plot(x, y, ".", color=_BLUE, alpha=0.7 if len(x) < 500 else 0.2)
+    axes = new_axes(x_label, y_label)
+    axes.plot(x, y, ".", color=BLUE, alpha=0.7 if len(x) < 500 else 0.2)
     return axes
-
-
-def _png(axes: Axes) -> bytes:
-    image = io.BytesIO()
-    assert isinstance(axes.figure, Figure)
-    axes.figure.savefig(image, format="png", dpi=160)
-    return image.getvalue()

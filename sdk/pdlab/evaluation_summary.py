@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from pdlab.predictions import Prediction
-from pdlab.scoring import score, score_ablations
+from pdlab.scoring import clear_sign, score, score_ablations
+from pdlab.text_table import TextTable
 
 TITLES = {
     "model": "Forecaster",
@@ -25,20 +25,7 @@ TITLES = {
     "previous_check_in": "Copy the previous check-in",
     "last_slope": "Extend the last slope",
 }
-
-
-@dataclass(frozen=True)
-class TextTable:
-    title: str
-    rows: list[list[str]]  # the first is the header
-
-    def __str__(self) -> str:
-        widths = [max(map(len, column)) for column in zip(*self.rows, strict=True)]
-        lines = (
-            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
-            for row in self.rows
-        )
-        return "\n".join([self.title, *lines])
+LEFT_OUT = "Patients left out, for want of a follow-up examination or of recordings before it: {}."
 
 
 def headline(predictions: Sequence[Prediction]) -> list[Prediction]:
@@ -58,7 +45,7 @@ def summarise(predictions: Sequence[Prediction]) -> dict[str, Any]:
     return summary | {
         "coverage": summary["models"]["model"]["coverage"],
         "voice_helps": all(
-            summary["model_against"][name]["ci"][1] < 0 for name in ("anchor", "steady_voice")
+            clear_sign(summary["model_against"][name]) < 0 for name in ("anchor", "steady_voice")
         ),
         "horizons": {
             str(horizon): score([p for p in whole if p.horizon == horizon])
@@ -80,6 +67,8 @@ def findings(summary: dict[str, Any]) -> Iterator[str]:
         f"Cohort {cohort['name']}: {cohort['patients']} patients, split by patient into "
         f"{summary['folds']} folds x {summary['repeats']}; preset {summary['preset']}."
     )
+    if cohort["left_out"]:
+        yield LEFT_OUT.format(cohort["left_out"])
     if cohort["synthetic"]:
         yield "The patients are synthetic: this tests the software, and says nothing about people."
     if summary["protocol"] == "paper":
@@ -88,10 +77,10 @@ def findings(summary: dict[str, Any]) -> Iterator[str]:
             "examination. It compares with the literature, and says nothing about use on a device."
         )
         return
-    low, high = summary["model_against"]["carry_forward"]["ci"]
-    if high < 0:
+    signs = {name: clear_sign(paired) for name, paired in summary["model_against"].items()}
+    if (sign := signs.pop("carry_forward")) < 0:
         yield "The forecaster beats carrying the last score forward by more than chance."
-    elif low > 0:
+    elif sign > 0:
         yield "The forecaster does worse than carrying the last score forward."
     else:
         yield "The forecaster and carrying the last score forward differ by no more than chance."
@@ -99,6 +88,8 @@ def findings(summary: dict[str, Any]) -> Iterator[str]:
         yield "The voice lowers the error by more than chance."
     else:
         yield "The voice adds nothing that can be told from chance."
+    if better := [TITLES[name] for name in signs if signs[name] > 0]:
+        yield f"Better than the forecaster by more than chance: {'; '.join(better)}."
     weights, epochs = ([c[key] for c in summary["fold_choices"]] for key in ("weight", "epochs"))
     yield (
         f"Validation gave the network's correction a mean weight of {np.mean(weights):.2f}, and "

@@ -72,6 +72,15 @@ def score_ablations(predictions: Sequence[Prediction]) -> dict[str, Any]:
     }
 
 
+def clear_sign(paired: Mapping[str, Any]) -> int:
+    """Of a paired difference, or 0 if it may be chance.
+
+    With few patients the bootstrap's interval is too narrow, so the sign-flip test must agree.
+    """
+    low, high = paired["ci"]
+    return (low > 0) - (high < 0) if paired["p"] < 0.05 else 0
+
+
 def rmse(errors: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(errors))))
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from pdlab.predictions import Prediction, predictions_csv
-from pdlab.scoring import score
+from pdlab.scoring import clear_sign, score
 
 
 def prediction(patient, actual, value, other=0.0):
@@ -39,6 +39,17 @@ def test_uncertainty_agrees_with_scipy_and_does_not_shrink_with_repeats():
         (ours**2 - theirs**2,), np.mean, permutation_type="samples", rng=0
     )
     assert figures["model_against"]["other"]["p"] == pytest.approx(test.pvalue, abs=0.03)
+
+
+def test_with_eight_patients_chance_is_seldom_called_clear():
+    def paired(errors):
+        return score([prediction(n, 0, *e) for n, e in enumerate(errors)])["model_against"]["other"]
+
+    rng = np.random.default_rng(0)
+    by_chance = [paired(rng.normal(size=(8, 2))) for _ in range(200)]
+    assert sum(p["ci"][0] > 0 or p["ci"][1] < 0 for p in by_chance) > 18
+    assert sum(clear_sign(p) != 0 for p in by_chance) <= 14
+    assert [clear_sign(paired([errors] * 8)) for errors in ((1, 2), (2, 1))] == [-1, 1]
 
 
 def test_a_patients_name_stays_text_in_a_spreadsheet():

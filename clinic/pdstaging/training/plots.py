@@ -1,17 +1,16 @@
-"""The figures of the training report. Each function gives (caption, PNG)."""
+"""The figures of the training report."""
 
 from __future__ import annotations
 
-import io
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import precision_recall_curve, roc_curve
 
+from pdlab.figures import BLUE, ORANGE, Plot, name_rows, new_axes, png, shortened
 from pdstaging.arrays import Floats, Indices
 from pdstaging.pictures import activation_picture
 from pdstaging.presets import CLASS_TITLES, CLASSES
@@ -20,9 +19,7 @@ from pdstaging.training.fitting import best_epoch
 from pdstaging.training.localisation import row_map
 from pdstaging.training.outcome import Outcome
 
-Plot = tuple[str, bytes]
-
-_COLOURS, _GREY = ("#1f6fb2", "#009e73", "#c4510a"), "#9ca3af"
+_COLOURS, _GREY = (BLUE, "#009e73", ORANGE), "#9ca3af"
 _MOST_BARS = 12
 
 
@@ -113,9 +110,8 @@ def _votes(votes: dict[str, float], chosen: list[str]) -> tuple[str, Axes]:
     axes, names = _axes("Vote", ""), sorted(votes, key=lambda name: -votes[name])[:_MOST_BARS]
     colours = [_COLOURS[0] if name in chosen else _GREY for name in names]
     axes.barh(range(len(names)), [votes[name] for name in names], color=colours)
-    short = [name if len(name) <= 28 else f"{name[:17]}…{name[-10:]}" for name in names]
-    axes.set_yticks(range(len(names)), short, fontsize=8, parse_math=False)
-    axes.invert_yaxis()
+    name_rows(axes, [shortened(name) for name in names])
+    axes.tick_params("y", labelsize=8)
     return (
         "Feature importance: the five tree models' vote in the kept fold. Blue is selected.",
         axes,
@@ -123,16 +119,10 @@ def _votes(votes: dict[str, float], chosen: list[str]) -> tuple[str, Axes]:
 
 
 def _axes(x_label: str, y_label: str) -> Axes:
-    axes = Figure(figsize=(4, 3.4), layout="constrained").add_subplot(
-        xlabel=x_label, ylabel=y_label
-    )
-    axes.spines[["top", "right"]].set_visible(False)
-    return axes
+    return new_axes(x_label, y_label, (4, 3.4))
 
 
 def _png(axes: Axes, synthetic: bool) -> bytes:
     if synthetic:  # a figure may be copied out of its page
         axes.set_title("synthetic check", loc="right", fontsize=9, color=_COLOURS[2])
-    assert isinstance(axes.figure, Figure)
-    axes.figure.savefig(png := io.BytesIO(), format="png", dpi=150)
-    return png.getvalue()
+    return png(axes)

@@ -1,9 +1,7 @@
-"""The figures of the screening report. Each function gives (caption, PNG)."""
+"""The figures of the screening report."""
 
 from __future__ import annotations
 
-import io
-from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
@@ -15,14 +13,13 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from scipy.stats import binomtest, rankdata
 from sklearn.metrics import roc_curve
 
+from pdlab.figures import BLUE, GREY, ORANGE, Plot, name_rows, new_axes, png, shortened
 from pdlab.screening.findings import Summary, title
 from pdlab.screening.models import TITLES
 from pdlab.screening.results import Results
 from pdlab.screening.samples import Floats, Indices, Samples
 
-Plot = tuple[str, bytes]
-
-_CONTROL, _CASE, _GREY = "#1f6fb2", "#c4510a", "#6b7280"
+_CONTROL, _CASE = BLUE, ORANGE
 _COLOURS = {
     "blend": "#111827",
     "logistic": "#56b4e9",
@@ -68,7 +65,7 @@ def sections(results: Results, summary: Summary) -> dict[str, list[tuple[Plot, b
 
 
 def _roc(results: Results, summary: Summary) -> Plot:
-    axes = _axes("Share of controls flagged", "Share of cases flagged")
+    axes = new_axes("Share of controls flagged", "Share of cases flagged")
     is_case = _pooled(results)[0]
     for name, entry in (summary["models"] | summary["baselines"]).items():
         if name in _COLOURS:
@@ -80,34 +77,34 @@ def _roc(results: Results, summary: Summary) -> Plot:
                 linewidth=2.2 if name == results.default else 1.1,
                 label=f"{title(summary, name)}  {entry['auc']:.2f}",
             )
-    axes.plot([0, 1], [0, 1], ":", color=_GREY, linewidth=1)
+    axes.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1)
     axes.legend(loc="lower right", fontsize=8, edgecolor="none")
-    return "ROC curves of the held-out predictions, with each AUC.", _png(axes)
+    return "ROC curves of the held-out predictions, with each AUC.", png(axes)
 
 
 def _intervals(summary: Summary) -> Plot:
-    axes, entries = _axes("AUC", ""), summary["models"] | summary["baselines"]
+    axes, entries = new_axes("AUC", ""), summary["models"] | summary["baselines"]
     for row, (name, entry) in enumerate(entries.items()):
-        axes.plot(entry["auc_ci"], [row, row], color=_COLOURS.get(name, _GREY))
-        axes.plot(entry["auc"], row, "o", color=_COLOURS.get(name, _GREY))
-    axes.axvline(0.5, color=_GREY, linestyle=":", linewidth=1)
-    _name_rows(axes, [title(summary, name) for name in entries])
-    return "Each AUC with its 95% interval over people. The dotted line is chance.", _png(axes)
+        axes.plot(entry["auc_ci"], [row, row], color=_COLOURS.get(name, GREY))
+        axes.plot(entry["auc"], row, "o", color=_COLOURS.get(name, GREY))
+    axes.axvline(0.5, color=GREY, linestyle=":", linewidth=1)
+    name_rows(axes, [title(summary, name) for name in entries])
+    return "Each AUC with its 95% interval over people. The dotted line is chance.", png(axes)
 
 
 def _seeds(summary: Summary) -> Plot:
-    axes, entries = _axes("MCC", ""), summary["models"] | summary["baselines"]
+    axes, entries = new_axes("MCC", ""), summary["models"] | summary["baselines"]
     for row, (name, entry) in enumerate(entries.items()):
         values = entry["seeds"]["mcc"]["values"]
         heights = row + np.linspace(-0.2, 0.2, len(values))
-        axes.plot(values, heights, ".", color=_COLOURS.get(name, _GREY), alpha=0.6)
+        axes.plot(values, heights, ".", color=_COLOURS.get(name, GREY), alpha=0.6)
         axes.plot(entry["mcc"], row, "D", color="black", fillstyle="none", markersize=8)
-    _name_rows(axes, [title(summary, name) for name in entries])
-    return f"MCC with seed {summary['seed']} (diamond) and with each other seed.", _png(axes)
+    name_rows(axes, [title(summary, name) for name in entries])
+    return f"MCC with seed {summary['seed']} (diamond) and with each other seed.", png(axes)
 
 
 def _calibration(results: Results) -> Plot:
-    axes = _axes("Predicted probability", "Share who are cases")
+    axes = new_axes("Predicted probability", "Share who are cases")
     is_case, probability = _pooled(results)
     repeats = len(results.headline)
     groups = int(np.clip(len(is_case) / repeats // 15, 3, 8))
@@ -116,24 +113,24 @@ def _calibration(results: Results) -> Plot:
         interval = binomtest(round(share * people), people).proportion_ci(method="wilson")
         axes.plot([probability[group].mean()] * 2, interval, color=_CONTROL, linewidth=1)
         axes.plot(probability[group].mean(), share, "o", color=_CONTROL)
-    axes.plot([0, 1], [0, 1], ":", color=_GREY, linewidth=1)
+    axes.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1)
     caption = "Calibration of the default, in groups of equal size, with 95% intervals."
-    return f"{caption} On the dotted line, a probability means what it says.", _png(axes)
+    return f"{caption} On the dotted line, a probability means what it says.", png(axes)
 
 
 def _separation(results: Results) -> Plot:
-    axes = _axes("Predicted probability", "Share of the class")
+    axes = new_axes("Predicted probability", "Share of the class")
     is_case, probability = _pooled(results)
     _by_class(axes, results.samples, probability, is_case, np.linspace(0, 1, 21))
     axes.legend(frameon=False, loc="upper left")
-    return "The default's held-out probabilities.", _png(axes)
+    return "The default's held-out probabilities.", png(axes)
 
 
 def _ages(samples: Samples) -> Plot:
-    axes, age = _axes("Age", "Share of the class"), samples.demographics["age"]
+    axes, age = new_axes("Age", "Share of the class"), samples.demographics["age"]
     _by_class(axes, samples, age, samples.is_case, np.linspace(np.nanmin(age), np.nanmax(age), 15))
     axes.legend(frameon=False)
-    return "Ages. Where the classes differ, a model can score by hearing age.", _png(axes)
+    return "Ages. Where the classes differ, a model can score by hearing age.", png(axes)
 
 
 def _confusions(summary: Summary) -> Plot:
@@ -150,7 +147,7 @@ def _confusions(summary: Summary) -> Plot:
         axes.set_yticks([0, 1], ["controls", "cases"])
         axes.spines[:].set_visible(False)
     caption = "Confusion matrices, at the thresholds that the training folds chose."
-    return f"{caption} Where there are repeats, counts are their mean.", _png(grid[0])
+    return f"{caption} Where there are repeats, counts are their mean.", png(grid[0])
 
 
 def _histograms(samples: Samples, shown: Indices) -> Plot:
@@ -169,7 +166,7 @@ def _histograms(samples: Samples, shown: Indices) -> Plot:
         else:
             axes.xaxis.set_major_locator(MaxNLocator(3))
         axes.xaxis.set_major_formatter("{x:g}")
-        axes.set_title(_short(samples.features[column]), fontsize=9)
+        axes.set_title(shortened(samples.features[column]), fontsize=9)
         axes.set_yticks([])
         axes.spines["left"].set_visible(False)
     legend = grid[0].get_legend_handles_labels()
@@ -177,41 +174,41 @@ def _histograms(samples: Samples, shown: Indices) -> Plot:
     which = "Each measure"
     if len(shown) < len(samples.features):
         which = f"The {len(shown)} of {len(samples.features)} measures that differ most"
-    return f"{which}, by class, over all rows; the most telling come first.", _png(grid[0])
+    return f"{which}, by class, over all rows; the most telling come first.", png(grid[0])
 
 
 def _correlations(samples: Samples, shown: Indices) -> Plot:
     shown = np.sort(shown)
-    axes = _axes("", "", (10, 2.5 + 0.22 * len(shown)))
+    axes = new_axes("", "", (10, 2.5 + 0.22 * len(shown)))
     ranks = _centred_ranks(samples.values[:, shown])
     image = axes.imshow(ranks.T @ ranks, cmap="RdBu_r", vmin=-1, vmax=1)
-    names = [_short(samples.features[column]) for column in shown]
+    names = [shortened(samples.features[column]) for column in shown]
     axes.set_xticks(range(len(names)), names, rotation=50, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(names)), names)
     axes.figure.colorbar(image, shrink=0.7, label="Spearman correlation")
-    return "Rank correlations between those measures.", _png(axes)
+    return "Rank correlations between those measures.", png(axes)
 
 
 def _importances(samples: Samples, kind: str, views: Floats) -> Plot:
     top = np.argsort(-views.mean(0), kind="stable")[:_MOST_BARS]
     if kind in _VIEWS:
-        axes = _axes("", "")
+        axes = new_axes("", "")
         image = axes.imshow(views[:, top].T, cmap="Blues", vmin=0, aspect="auto")
         axes.set_xticks(range(len(views)), [f"{_VIEWS[kind]} {n + 1}" for n in range(len(views))])
         axes.figure.colorbar(image, label="Share")
     else:
-        axes = _axes("Share", "")
+        axes = new_axes("Share", "")
         axes.barh(range(len(top)), views[0, top], color=_COLOURS[kind])
         axes.xaxis.set_major_locator(MaxNLocator(4))
-    _name_rows(axes, [_short(samples.features[column]) for column in top])
-    return f"{TITLES[kind]}: {_IMPORTANCES[kind]}.", _png(axes)
+    name_rows(axes, [shortened(samples.features[column]) for column in top])
+    return f"{TITLES[kind]}: {_IMPORTANCES[kind]}.", png(axes)
 
 
 def _shares(shares: dict[str, float]) -> Plot:
-    axes = _axes("Share", "")
+    axes = new_axes("Share", "")
     axes.barh(range(len(shares)), list(shares.values()), color=[_COLOURS[k] for k in shares])
-    _name_rows(axes, [TITLES[kind] for kind in shares])
-    return "Each model's part in the blend, averaged over the training folds.", _png(axes)
+    name_rows(axes, [TITLES[kind] for kind in shares])
+    return "Each model's part in the blend, averaged over the training folds.", png(axes)
 
 
 def _pooled(results: Results) -> tuple[Any, Floats]:
@@ -241,28 +238,7 @@ def _by_class(axes: Axes, samples: Samples, values: Floats, is_case: Any, edges:
         axes.stairs(shares, edges, fill=True, alpha=0.5, color=colour, label=f"{word} ({label})")
 
 
-def _name_rows(axes: Axes, names: Sequence[str]) -> None:
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.5, -0.5)
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= 30 else f"{name[:19]}…{name[-10:]}"
-
-
-def _axes(x_label: str, y_label: str, size: tuple[float, float] = (5, 3.8)) -> Axes:
-    axes = Figure(figsize=size, layout="constrained").subplots()
-    axes.set(xlabel=x_label, ylabel=y_label)
-    return axes
-
-
 def _grid(count: int, height: float) -> list[Axes]:
     rows = -(-count // 4)
     figure = Figure(figsize=(10, 0.3 + rows * height), layout=ConstrainedLayoutEngine(h_pad=0.1))
     return [figure.add_subplot(rows, 4, place + 1) for place in range(count)]
-
-
-def _png(axes: Axes) -> bytes:
-    assert isinstance(axes.figure, Figure)
-    axes.figure.savefig(image := io.BytesIO(), format="png", dpi=150)
-    return image.getvalue()
