@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from pdexport.destination import check_destination
 from pdexport.golden import golden_file
 from pdexport.graph import to_onnx
 from pdexport.parity import Reference
@@ -15,32 +15,13 @@ from pdexport.targets import EVERY_DEVICE, Form, TooSensitive, export_graph
 from pdlab.cohort import Cohort
 from pdsdk.bundle import self_test
 from pdsdk.bundle_files import checksum
-from pdsdk.bundle_install import destination_in_use, holds_bundle, put_bundle
+from pdsdk.bundle_install import put_bundle
 from pdsdk.digest import json_digest
-from pdsdk.errors import InvalidInput
 from pdsdk.features import Inputs
 from pdsdk.manifest import CHECKPOINT, GOLDEN, MANIFEST, Manifest
 from pdsdk.runtimes import OnnxRuntime
 from pdsdk.version import VERSION
-from pdsdk.whole_files import INCOMING
-from pdtrain.checkpoint import Checkpoint
-
-
-def check_destination(folder: Path) -> None:
-    """Only a new folder, an empty one or an earlier bundle; asked before the long work begins."""
-    if folder.exists() and not (
-        folder.is_dir()
-        and (
-            holds_bundle(folder)
-            or all(f.name == CHECKPOINT or f.name.startswith(INCOMING) for f in folder.iterdir())
-        )
-    ):
-        raise destination_in_use(folder)
-    nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InvalidInput(
-            "cannot_install", f"{nearest} is not a folder that can be written: name another."
-        )
+from pdtrain.checkpoint import Checkpoint, weight_checksums
 
 
 def write_bundle(checkpoint: Checkpoint, windows: Inputs, folder: Path) -> Manifest:
@@ -63,10 +44,7 @@ def export_bundle(
 
 def model_version(checkpoint: Checkpoint) -> str:
     """The same for every export of one checkpoint."""
-    weights = [
-        {name: checksum(tensor.numpy().tobytes()) for name, tensor in part.state_dict().items()}
-        for part in (checkpoint.network, checkpoint.student)
-    ]
+    weights = [weight_checksums(part) for part in (checkpoint.network, checkpoint.student)]
     fingerprint = json_digest([weights, asdict(checkpoint.calibration)])[:8]
     return f"dcan-{checkpoint.preset.name}-{fingerprint}"
 

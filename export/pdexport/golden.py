@@ -10,7 +10,7 @@ import numpy as np
 
 from pdlab.simulation import simulate_cohort
 from pdsdk.features import build_inputs
-from pdsdk.history import History, voice_row
+from pdsdk.history import History
 from pdsdk.runtimes import OUTPUTS, OnnxRuntime
 
 
@@ -18,9 +18,7 @@ def golden_file(graphs: Mapping[str, bytes]) -> bytes:
     """A synthetic patient's window, since a bundle travels to other people's devices."""
     patient = simulate_cohort(patients=1).patients[0]
     day = patient.examinations[1].day + timedelta(45)
-    history = History.at(
-        patient.profile, patient.examinations, map(voice_row, patient.recordings), day
-    )
+    history = History.at(patient.profile, patient.examinations, patient.voice_rows(), day)
     rounded = {k: v.astype(float).round(4).tolist() for k, v in build_inputs(history, 30).items()}
     inputs = {name: np.array(rows, np.float32) for name, rows in rounded.items()}
     answers = {

@@ -10,11 +10,12 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from pdexport.operators import TRANSLATIONS
+from pdexport.operators import TRANSLATIONS, OnnxBiLstm
 from pdexport.simplify import simplified
 from pdsdk.features import LAYOUT, Inputs
 from pdsdk.runtimes import OUTPUTS
 from pdtrain.checkpoint import Checkpoint
+from pdtrain.dcan import BiLstm
 
 # What ONNX Runtime 1.18, the oldest that we declare, can load; so can the Android build's release
 # (`c_api.AAR_VERSION`) and TensorRT 10.3.
@@ -54,14 +55,18 @@ class DeviceNetwork(nn.Module):
 
 
 def to_onnx(checkpoint: Checkpoint, windows: Inputs) -> onnx.ModelProto:
-    """The batch is dynamic; the window is fixed, since a dynamic one fails inside the LSTMs."""
+    """The batch is dynamic, and the window fixed."""
+    network = DeviceNetwork(checkpoint)
+    for name, module in list(network.named_modules()):
+        if isinstance(module, BiLstm):
+            network.set_submodule(name, OnnxBiLstm(module.lstm))
     example = tuple(torch.tensor(windows[name][0]) for name in LAYOUT)
     batch = torch.export.Dim("batch")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of torch's own internals; the result is checked instead
         program = torch.onnx.export(
-            DeviceNetwork(checkpoint).eval(),
+            network.eval(),
             example,
             input_names=list(LAYOUT),
             output_names=list(OUTPUTS),

@@ -1,4 +1,4 @@
-"""Plainer ONNX for three of torch's operators than its exporter writes."""
+"""Plainer ONNX for four of torch's operators than its exporter writes."""
 
 from __future__ import annotations
 
@@ -8,9 +8,38 @@ from typing import Any
 import numpy as np
 import torch
 from onnxscript import ir, opset18
+from torch import Tensor, nn
 
 op: Any = opset18  # its annotations are for scripts, and do not fit traced values
 _MASKED = -1e9
+
+
+class OnnxBiLstm(nn.Module):
+    """For tracing only. Torch would trace each time step, which takes half of an export's time."""
+
+    def __init__(self, lstm: nn.LSTM) -> None:
+        super().__init__()
+        self.hidden = lstm.hidden_size
+
+        def both_ways(name: str) -> Tensor:
+            ways = [lstm.get_parameter(f"{name}_l0{way}").detach() for way in ("", "_reverse")]
+            entry, forget, cell, output = torch.stack(ways).chunk(4, 1)
+            return torch.cat([entry, output, forget, cell], 1)  # ONNX's order of the gates
+
+        self.weight = nn.Parameter(both_ways("weight_ih"))
+        self.recurrence = nn.Parameter(both_ways("weight_hh"))
+        self.bias = nn.Parameter(torch.cat([both_ways("bias_ih"), both_ways("bias_hh")], 1))
+
+    def forward(self, steps: Tensor) -> Tensor:
+        batch, window, _ = steps.shape
+        both = torch.onnx.ops.symbolic(
+            "LSTM",
+            (steps.transpose(0, 1), self.weight, self.recurrence, self.bias),
+            {"direction": "bidirectional", "hidden_size": self.hidden},
+            dtype=steps.dtype,
+            shape=(window, 2, batch, self.hidden),
+        )
+        return both.transpose(1, 2).flatten(2).transpose(0, 1)
 
 
 def _linear(values: Any, weight: Any, bias: Any) -> Any:

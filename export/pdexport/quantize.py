@@ -13,7 +13,7 @@ from pdexport.simplify import with_nodes
 
 
 def to_dynamic_int8(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Of a `simplified` graph: the quantizer silently skips an LSTM whose weights are computed."""
+    """Of a `simplified` graph: the quantizer silently skips a layer whose weights are computed."""
     with tempfile.TemporaryDirectory() as folder:
         full, quantized = Path(folder, "full.onnx"), Path(folder, "quantized.onnx")
         onnx.save(model, full)

@@ -1,7 +1,7 @@
 """Takes out of a graph all that does not depend on the patient.
 
-With a dynamic batch, torch's exporter works out every shape and reorders the LSTMs' weights at run
-time. At this size that costs as much as the arithmetic, and it hides the weights from quantizers.
+With a dynamic batch, torch's exporter works out every shape and transposes the weights at run time.
+At this size that costs as much as the arithmetic, and it hides the weights from quantizers.
 """
 
 from __future__ import annotations
@@ -12,8 +12,6 @@ from onnx import numpy_helper
 
 from pdexport.probing import probe
 from pdsdk.runtimes.contract import INPUTS
-
-_LSTM_INPUTS = 4  # after these come the lengths and the initial state, which default to zero
 
 
 def simplified(model: onnx.ModelProto) -> onnx.ModelProto:
@@ -35,10 +33,6 @@ def simplified(model: onnx.ModelProto) -> onnx.ModelProto:
             if free.sum() == 1:
                 node.input[1] = f"{node.output[0]}_shape"
                 constants[node.input[1]] = np.where(free, -1, shape)
-        elif node.op_type == "LSTM":
-            rest = [name for name in node.input[_LSTM_INPUTS:] if name]
-            if all(name in two and not two[name].any() for name in rest):
-                del node.input[_LSTM_INPUTS:]
     graph.initializer.extend(numpy_helper.from_array(v, name) for name, v in constants.items())
     nodes = [node for node in graph.node if node.output[0] not in constants]
     return with_nodes(model, nodes)

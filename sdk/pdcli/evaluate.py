@@ -49,23 +49,23 @@ def run(args: argparse.Namespace) -> int:
         from pdtrain.jobs import Runner
         from pdtrain.presets import PRESETS
 
-    runner = Runner.create(args.device, args.jobs)
-    summary, predictions = evaluate(
-        cohort_with_notes(args.cohort),
-        PRESETS[args.preset],
-        runner,
-        protocol=args.protocol,
-        repeats=args.repeats or (1 if args.protocol == "paper" else 8),
-        seed=args.seed,
-        text=args.text,
-        ablations=args.ablations,
-    )
-    if args.json:
-        print(json.dumps(summary))
-    else:
-        print("\n".join(findings(summary)), *tables(summary), sep="\n\n")
-    if args.predictions:
-        write_output(args.predictions, predictions_csv(predictions))
-    if args.report:
-        write_output(args.report, report_html(summary, predictions).encode())
+    with Runner.create(args.device, args.jobs).until_saved() as runner:
+        summary, predictions = evaluate(
+            cohort_with_notes(args.cohort, args.jobs),
+            PRESETS[args.preset],
+            runner,
+            protocol=args.protocol,
+            repeats=args.repeats or (1 if args.protocol == "paper" else 8),
+            seed=args.seed,
+            text=args.text,
+            ablations=args.ablations,
+        )
+        if args.json:
+            print(json.dumps(summary))
+        else:
+            print("\n".join(findings(summary)), *tables(summary), sep="\n\n")
+        if args.predictions:
+            write_output(args.predictions, predictions_csv(predictions))
+        if args.report:
+            write_output(args.report, report_html(summary, predictions).encode())
     return 0

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pdcli import options
+from pdexport.destination import check_destination
 from pdsdk.bundle import SHIPPED, load_bundle, read_manifest
 from pdsdk.errors import Error
 from pdsdk.extras import needs
@@ -86,15 +87,15 @@ def describe_graphs(manifest: Manifest, folder: Path) -> str:
 
 
 def _export(args: argparse.Namespace) -> None:
+    out = args.out or Path(f"bundle-{args.target}")
+    check_destination(out)
     with needs("train", "Exporting"):
-        from pdexport.bundle_writer import check_destination, export_bundle
+        from pdexport.bundle_writer import export_bundle
         from pdexport.sources import read_checkpoint, remembered_cohort
         from pdexport.targets import forms_of
         from pdtrain.examples import examination_examples
 
     forms = forms_of(args.target, args.precision)
-    out = args.out or Path(f"bundle-{args.target}")
-    check_destination(out)
     checkpoint = read_checkpoint(args.source)
     cohort = _cohort(args.cohort, remembered_cohort(checkpoint))
     windows = examination_examples(cohort, checkpoint.seed).device_batches()

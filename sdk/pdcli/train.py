@@ -5,8 +5,10 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from pdcli import options
 from pdcli.cohort_options import add_training_options, cohort_with_notes
 from pdcli.export import describe_graphs
+from pdexport.destination import check_destination
 from pdsdk.extras import needs
 from pdsdk.manifest import CHECKPOINT
 
@@ -23,20 +25,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    check_destination(args.out)
     with needs("train", "Training"):
-        from pdexport.bundle_writer import check_destination, write_bundle
+        from pdexport.bundle_writer import write_bundle
         from pdexport.sources import remember_cohort
+        from pdlab.evaluation_summary import LEFT_OUT
         from pdtrain.jobs import Runner
         from pdtrain.presets import PRESETS
         from pdtrain.train import train
 
-    check_destination(args.out)
-    runner = Runner.create(args.device, args.jobs)
-    cohort = cohort_with_notes(args.cohort)
-    manifest = write_bundle(*train(cohort, PRESETS[args.preset], runner, args.seed), args.out)
+    with Runner.create(args.device, args.jobs).until_saved() as runner:
+        cohort = cohort_with_notes(args.cohort, args.jobs)
+        manifest = write_bundle(*train(cohort, PRESETS[args.preset], runner, args.seed), args.out)
     remember_cohort(manifest.model_version, args.cohort)
 
     data, validation = manifest.training_data, manifest.validation
+    if left_out := len(cohort.patients) - data.patients:
+        options.note(LEFT_OUT.format(left_out))
     weight = manifest.calibration.weight
     voice = "lowers the error by more than" if validation.voice_helps else "adds nothing beyond"
     print(

@@ -23,6 +23,7 @@ from pdtrain.training import fit_network, predict
 
 _NUMERIC = ("voice", "clinical", "meta")
 _TABLE_ROWS = 1500
+_BINS = 255
 
 
 class PlainLstm(Regressor):
@@ -73,11 +74,34 @@ def fit_baselines(material: Material, job: BaselineJob, device: str) -> dict[str
             learning_rate=0.03, max_depth=3, max_features=0.2, random_state=job.seed
         ),
     }
+    weights = lesson.importance[rows]
     with threadpool_limits(1):
         for name, model in models.items():
-            model.fit(table, lesson.targets[rows], sample_weight=lesson.importance[rows])
-            changes[name] = model.predict(test_table)
+            known, new = table, test_table
+            if isinstance(model, HistGradientBoostingRegressor):
+                known, new = binned(table, weights, test_table)
+            changes[name] = model.fit(known, lesson.targets[rows], sample_weight=weights).predict(
+                new
+            )
     return changes
+
+
+def binned(table: Floats, weights: Floats, other: Floats) -> tuple[Floats, Floats]:
+    """Both tables in the bins that scikit-learn's boosting would cut: `table`'s weighted quantiles.
+
+    It finds those one at a time, which takes far longer than all the baselines' fitting.
+    """
+    both = np.vstack([table, other])
+    shares = np.linspace(0, 100, _BINS + 1)[1:-1] / 100
+    for column in both.T:
+        order = np.argsort(column[: len(table)])
+        values, total = column[order], weights[order].cumsum()
+        if len(np.unique(values)) > _BINS:
+            below, above = (
+                np.searchsorted(total, shares * total[-1], s) for s in ("left", "right")
+            )
+            column[:] = np.searchsorted(np.unique((values[below] + values[above]) / 2), column)
+    return both[: len(table)], both[len(table) :]
 
 
 def _latest_step(inputs: Inputs) -> Floats:

@@ -5,18 +5,35 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
+import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_model, save_model
+from safetensors.torch import load_file, save_model
 from torch import nn
 
+from pdsdk.bundle_files import checksum
 from pdsdk.calibration import Calibration
-from pdsdk.errors import InvalidInput
+from pdsdk.digest import json_digest
+from pdsdk.errors import MALFORMED, InvalidInput
 from pdsdk.manifest import TrainingData, Validation
+from pdsdk.runtimes import MODALITIES
+from pdsdk.typed_json import build
 from pdtrain.dcan import Dcan
 from pdtrain.presets import Preset
 from pdtrain.student import Student
+
+
+@dataclass(frozen=True)
+class _About:
+    """The file's metadata."""
+
+    preset: Preset
+    calibration: Calibration
+    validation: Validation
+    training_data: TrainingData
+    seed: int
+    #: Of all the rest, and the weights. The first release wrote none.
+    sha256: str | None = None
 
 
 @dataclass(frozen=True)
@@ -32,31 +49,53 @@ class Checkpoint:
     def save(self, file: Path) -> None:
         parts = ("preset", "calibration", "validation", "training_data")
         about = {name: asdict(getattr(self, name)) for name in parts} | {"seed": self.seed}
-        save_model(_both(self.network, self.student), str(file), {"pdsdk": json.dumps(about)})
+        both = _both(self.network, self.student)
+        about["sha256"] = json_digest([about, weight_checksums(both)])
+        save_model(both, str(file), {"pdsdk": json.dumps(about)})
 
     @classmethod
     def load(cls, file: Path) -> Checkpoint:
         try:
             with safe_open(file, "pt") as opened:
-                about: dict[str, Any] = json.loads(opened.metadata()["pdsdk"])
-            preset = Preset(
-                **about["preset"] | {"modalities": tuple(about["preset"]["modalities"])}
-            )
-            network, student = Dcan(preset), Student()
-            load_model(_both(network, student), file)
-        except (OSError, SafetensorError, KeyError, TypeError, RuntimeError) as error:
+                text = (opened.metadata() or {})["pdsdk"]
+        except (OSError, SafetensorError, KeyError) as error:
             raise InvalidInput(
-                "not_a_checkpoint", f"{file} is not a checkpoint that `pdsdk train` wrote: {error}"
+                "not_a_checkpoint",
+                f"{file} is not a checkpoint that `pdsdk train` wrote, or not all of one.",
             ) from error
-        return cls(
-            network.eval(),
-            student.eval(),
-            preset,
-            about["seed"],
-            Calibration.from_dict(about["calibration"]),
-            Validation(**about["validation"]),
-            TrainingData(**about["training_data"]),
-        )
+        try:
+            return cls._read(file, text)
+        except (SafetensorError, RuntimeError, *MALFORMED) as error:
+            raise InvalidInput(
+                "not_a_checkpoint",
+                f"{file} is damaged, or of a later release: copy it again, or train again.",
+            ) from error
+
+    @classmethod
+    def _read(cls, file: Path, text: str) -> Checkpoint:
+        about = build(_About, stored := json.loads(text))
+        preset, weights = about.preset, load_file(file)
+        # Before a network of that size is allocated.
+        shape = weights.get("network.head.0.weight", torch.empty(0)).shape
+        if shape != (preset.hidden, 2 * preset.hidden) or preset.modalities != MODALITIES:
+            raise ValueError("the preset is not that of the weights")
+        both = _both(network := Dcan(preset), student := Student())
+        both.load_state_dict(weights)
+        if stored.pop("sha256", None) not in (None, json_digest([stored, weight_checksums(both)])):
+            raise ValueError("wrong checksum")
+        finite = all(tensor.isfinite().all() for tensor in both.state_dict().values())
+        named = preset.name.isidentifier()
+        if not (finite and named and about.seed >= 0 and about.calibration.is_sound()):
+            raise ValueError("impossible values")
+        # As stored: `build` makes 36 into 36.0, which would change the model's version.
+        calibration = Calibration.from_dict(stored["calibration"])
+        rest = (preset, about.seed, calibration, about.validation, about.training_data)
+        return cls(network.eval(), student.eval(), *rest)
+
+
+def weight_checksums(module: nn.Module) -> dict[str, str]:
+    weights = module.state_dict().items()
+    return {name: checksum(tensor.numpy().tobytes()) for name, tensor in weights}
 
 
 def _both(network: Dcan, student: Student) -> nn.Module:

@@ -173,6 +173,13 @@ class Dcan(Regressor):
             Shortcut(modalities) if preset.shortcut and "clinical" in modalities else None
         )
 
+    def with_random_start(self) -> Dcan:
+        """As in the paper, where the head does not start from zero."""
+        output = self.head[-1]
+        assert isinstance(output, nn.Linear)
+        output.reset_parameters()
+        return self
+
     def prepare(
         self, inputs: Mapping[str, Tensor], targets: Tensor, ramps: Tensor, importance: Tensor
     ) -> None:

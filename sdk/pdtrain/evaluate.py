@@ -8,7 +8,7 @@ from typing import Any
 from pdlab.cohort import Cohort
 from pdlab.evaluation_summary import summarise
 from pdlab.predictions import Prediction
-from pdtrain import examinations_protocol, mpnet, paper_protocol
+from pdtrain import cross_validation, examinations_protocol, mpnet, paper_protocol
 from pdtrain.jobs import Runner
 from pdtrain.presets import Preset
 from pdtrain.student import Student
@@ -28,27 +28,27 @@ def evaluate(
     """The summary and the held-out predictions. `text` is `student` or `mpnet`."""
     start = time.monotonic()
     embed = mpnet.embed if text == "mpnet" else Student.shipped().embed
+    run = cross_validation.CrossValidation(cohort, preset, runner, embed, repeats, seed)
     choices: list[dict[str, Any]] = []
     if protocol == "paper":
-        predictions = paper_protocol.cross_validate(
-            cohort, preset, runner, embed, repeats=repeats, seed=seed
-        )
+        predictions = paper_protocol.cross_validate(run)
     else:
-        predictions, choices = examinations_protocol.cross_validate(
-            cohort, preset, runner, embed, repeats=repeats, seed=seed, ablations=ablations
-        )
+        predictions, choices = examinations_protocol.cross_validate(run, ablations)
+    patients = len({p.patient for p in predictions})
     return {
         "protocol": protocol,
         "cohort": {
             "name": cohort.name,
             "credit": cohort.credit,
             "synthetic": cohort.synthetic,
-            "patients": len({p.patient for p in predictions}),
+            "patients": patients,
+            "left_out": len(cohort.patients) - patients,
         },
+        "notes": list(cohort.notes),
         "preset": preset.name,
         "text": text,
         "device": runner.device,
-        "folds": examinations_protocol.FOLDS,
+        "folds": cross_validation.FOLDS,
         "repeats": repeats,
         "seed": seed,
         **summarise(predictions),

@@ -17,23 +17,9 @@ from pdsdk.scales import SCALES
 from pdtrain import recipe
 from pdtrain.baselines import BaselineJob, fit_baselines
 from pdtrain.calibrating import conformal_quantile
-from pdtrain.jobs import Runner
-from pdtrain.presets import Preset, ablations_of
+from pdtrain.cross_validation import CrossValidation, Split
+from pdtrain.presets import ablations_of
 from pdtrain.recipe import Fitted, Material, NetworkJob
-
-FOLDS = 5
-
-
-@dataclass(frozen=True)
-class Split:
-    """One outer fold of either protocol."""
-
-    repeat: int
-    number: int
-    kept: tuple[int, ...]
-    held_out: tuple[int, ...]
-    #: For the models that it trains.
-    seed: int
 
 
 @dataclass(frozen=True)
@@ -44,28 +30,18 @@ class _Fold:
     baselines: BaselineJob
 
 
-def splits(patients: Sequence[int], repeats: int, seed: int) -> Iterator[Split]:
-    for repeat in range(repeats):
-        own_seed = 1000 * seed + repeat  # two seeds share none of their splits
-        for number, (kept, held_out) in enumerate(recipe.folds(patients, FOLDS, own_seed)):
-            yield Split(repeat, number, kept, held_out, own_seed * FOLDS + number)
-
-
 def cross_validate(
-    cohort: Cohort,
-    preset: Preset,
-    runner: Runner,
-    embed: recipe.Embed,
-    *,
-    repeats: int,
-    seed: int = 0,
-    ablations: bool = False,
+    run: CrossValidation, ablations: bool
 ) -> tuple[list[Prediction], list[dict[str, Any]]]:
     """Held-out predictions, and what each fold chose."""
-    material = Material.of(cohort, embed, seed)
+    cohort, preset = run.cohort, run.preset
+    material = Material.of(cohort, run.embed, run.seed)
+    splits = list(run.splits(material.patients))
+    for split in splits:
+        material.check_enough(split.kept)
     folds = []
-    for split in splits(material.patients, repeats, seed):
-        networks = recipe.plan(cohort, material, split.kept, preset, split.seed)
+    for split in splits:
+        networks = recipe.plan(cohort, split.kept, preset, split.seed)
         variants = ablations_of(preset) if ablations and not split.repeat else {}
         ablated = {name: replace(networks[0], preset=p) for name, p in variants.items()}
         folds.append(_Fold(split, networks, ablated, BaselineJob(split.kept, networks[0].seed)))
@@ -73,7 +49,7 @@ def cross_validate(
     jobs: list[NetworkJob | BaselineJob] = []
     for fold in folds:
         jobs += [*fold.networks, *fold.ablations.values(), fold.baselines]
-    results = iter(runner.run(_work, material, jobs))
+    results = iter(run.runner.run(_work, material, jobs))
     predictions: list[Prediction] = []
     choices = []
     for fold in folds:

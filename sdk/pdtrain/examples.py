@@ -16,10 +16,11 @@ from pdsdk.calibration import LONGEST_GAP_DAYS, Footing
 from pdsdk.entries import Examination
 from pdsdk.errors import InvalidInput
 from pdsdk.features import LAYOUT, Inputs, build_inputs
-from pdsdk.history import VOICE_DAYS, History, VoiceRow, comparable_series, voice_row
+from pdsdk.history import VOICE_DAYS, History, VoiceRow, comparable_series
 from pdsdk.weekly import BIN_DAYS
 
 HORIZONS = (0, 30, 90)
+_IS_HORIZON = np.isin(LAYOUT["clinical"], "days_to_forecast").astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -82,11 +83,16 @@ def training_examples(cohort: Cohort, seed: int) -> Examples:
             for day in range(min(days[known], reach), last, -BIN_DAYS):
                 history = past.history(series[:known], date.fromordinal(day))
                 later = int(rng.integers(min(days[-1], reach) - day + 1))
-                for horizon in (0, later) if history.voice.check_ins else ():
+                if not history.voice.check_ins:
+                    continue
+                today = build_inputs(history, 0)
+                for horizon in (0, later):
                     target = float(np.interp(day + horizon, days, scores))
                     short = days[bisect_left(days, day + horizon)] - day - horizon
-                    built.append(past.example(history, horizon, target, short, None))
-    return _stacked(built, with_steady=False)
+                    # One column alone tells the horizon, so the rest is not built twice.
+                    inputs = today | {"clinical": today["clinical"] + horizon * _IS_HORIZON}
+                    built.append((past.case(history, horizon, target, short, None), inputs))
+    return _stacked(cohort, built, with_steady=False)
 
 
 def examination_examples(cohort: Cohort, seed: int) -> Examples:
@@ -99,8 +105,9 @@ def examination_examples(cohort: Cohort, seed: int) -> Examples:
                 earlier = [e for e in series[:known] if e.day <= day]
                 if earlier and (examination.day - earlier[-1].day).days <= LONGEST_GAP_DAYS:
                     history = past.history(earlier, day)
-                    built.append(past.example(history, horizon, examination.updrs, 0, examination))
-    return _stacked(built, with_steady=True)
+                    case = past.case(history, horizon, examination.updrs, 0, examination)
+                    built.append((case, build_inputs(history, horizon)))
+    return _stacked(cohort, built, with_steady=True)
 
 
 class _Past:
@@ -115,24 +122,23 @@ class _Past:
         first, last = (bisect_right(self.days, day.toordinal() - back) for back in (VOICE_DAYS, 0))
         return History.at(self.profile, examinations, self.rows[first:last], day)
 
-    def example(
+    def case(
         self,
         history: History,
         horizon: int,
         target: float,
         short: int,
         examination: Examination | None,
-    ) -> tuple[Case, Inputs]:
+    ) -> Case:
         day, footing = date.fromordinal(history.day), Footing.of(history, horizon)
-        case = Case(self.number, day, horizon, self.thinned, footing, target, short, examination)
-        return case, build_inputs(history, horizon)
+        return Case(self.number, day, horizon, self.thinned, footing, target, short, examination)
 
 
 def _pasts(
     cohort: Cohort, rng: np.random.Generator, label: str
 ) -> Iterator[tuple[_Past, list[Examination]]]:
     for number, patient in enumerate(progress(cohort.patients, label, "patients")):
-        rows = [voice_row(recording) for recording in patient.recordings]
+        rows = patient.voice_rows()
         one_a_day = {rows[i][1]: rows[i] for i in rng.permutation(len(rows))}
         for thinned, kept in ((False, rows), (True, list(one_a_day.values()))):
             past = _Past(number, patient, kept, thinned)
@@ -140,15 +146,23 @@ def _pasts(
                 yield past, series
 
 
-def _stacked(built: list[tuple[Case, Inputs]], with_steady: bool) -> Examples:
+def _stacked(cohort: Cohort, built: list[tuple[Case, Inputs]], with_steady: bool) -> Examples:
     if not built:
-        raise InvalidInput(
-            "cohort_too_small",
-            "No patient has recordings between two examinations in the same state and scale, at "
-            f"most {LONGEST_GAP_DAYS} days apart: there is nothing to learn from.",
-        )
+        raise InvalidInput("cohort_too_small", _what_is_lacking(cohort))
 
     def rows(row: int) -> Inputs:
         return {name: np.stack([inputs[name][row] for _, inputs in built]) for name in LAYOUT}
 
     return Examples([case for case, _ in built], rows(0), rows(1) if with_steady else None)
+
+
+def _what_is_lacking(cohort: Cohort) -> str:
+    patients = cohort.patients
+    if not any(len(patient.examinations) > 1 for patient in patients):
+        return "No patient was examined twice: add the follow-up examinations."
+    if not any(len(patient.recordings) for patient in patients):
+        return "The cohort has no recordings: add those made between the examinations."
+    return (
+        "No patient has recordings between two examinations in the same state and scale, at most "
+        f"{LONGEST_GAP_DAYS} days apart: check the dates, states and scales with `pdsdk cohort`."
+    )

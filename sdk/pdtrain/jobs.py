@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +17,7 @@ import torch
 
 from pdlab.download import cache_folder
 from pdlab.progress import progress
-from pdsdk.errors import InvalidInput
+from pdsdk.errors import Error, InvalidInput
 from pdsdk.version import VERSION
 
 Shared = TypeVar("Shared")
@@ -29,6 +32,8 @@ _GPU_WORKERS = 4
 class Runner:
     device: str
     workers: int
+    #: The folders of finished runs, while `until_saved` keeps them.
+    kept: list[Path] | None = None
 
     @classmethod
     def create(cls, device: str = "auto", workers: int | None = None) -> Runner:
@@ -38,6 +43,14 @@ class Runner:
             raise InvalidInput("no_gpu", "torch finds no CUDA GPU here: use the cpu device.")
         cores = joblib.cpu_count()
         return cls(device, workers or (min(cores, _GPU_WORKERS) if device == "cuda" else cores))
+
+    @contextmanager
+    def until_saved(self) -> Iterator[Runner]:
+        """A runner whose work outlasts an error or an interruption anywhere in the block."""
+        kept: list[Path] = []
+        yield replace(self, kept=kept)
+        for folder in kept:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def run(
         self, work: Callable[[Shared, Job, str], Result], shared: Shared, jobs: Sequence[Job]
@@ -52,20 +65,43 @@ class Runner:
         folder = cache_folder() / "runs" / name
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         files = [folder / str(number) for number in range(len(jobs))]
-        results = {file: joblib.load(file) for file in files if file.exists()}
+        results = {}
+        for file in files:
+            with suppress(Exception):  # not there yet, or cut short by a power cut: do it again
+                results[file] = joblib.load(file)
         waiting = [(f, job) for f, job in zip(files, jobs, strict=True) if f not in results]
-        parallel = joblib.Parallel(self.workers, batch_size=1, return_as="generator_unordered")
+        parallel = joblib.Parallel(
+            self.workers,
+            batch_size=1,
+            return_as="generator_unordered",
+            mmap_mode="c",  # large arrays are shared, and torch takes none that is read-only
+            initializer=_leave_interrupts_to_the_parent,
+        )
         done = parallel(joblib.delayed(_one)(work, shared, *w, self.device) for w in waiting)
         label = f"Training (resumed after {len(results)})" if results else "Training"
         for _ in progress(waiting, label, "models"):
-            file, results[file] = next(done)
+            try:
+                file, results[file] = next(done)
+            except BrokenExecutor as error:
+                raise Error(
+                    "worker_died",
+                    "A training process was killed, probably for want of memory: give the same "
+                    "command with fewer --jobs, and it resumes.",
+                ) from error
             partial = file.with_suffix(f".{os.getpid()}")
             folder.mkdir(mode=0o700, exist_ok=True)  # an identical run may just have removed it
             joblib.dump(results[file], partial)
             partial.replace(file)
         next(done, None)
-        shutil.rmtree(folder, ignore_errors=True)
+        if self.kept is None:
+            shutil.rmtree(folder, ignore_errors=True)
+        else:
+            self.kept.append(folder)
         return [results[file] for file in files]
+
+
+def _leave_interrupts_to_the_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _one(work: Callable[..., Any], shared: object, file: Path, job: object, device: str) -> Any:

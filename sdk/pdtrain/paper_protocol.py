@@ -8,10 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
-from torch import nn
 
 from pdlab.cohort import Cohort, Patient
 from pdlab.predictions import Prediction
@@ -19,13 +17,12 @@ from pdlab.progress import progress
 from pdsdk import weekly
 from pdsdk.errors import InvalidInput
 from pdsdk.features import LAYOUT, WINDOW, Inputs, clinical_features, meta_features
-from pdsdk.history import Floats, History, Ints, Voice, voice_row
+from pdsdk.history import Floats, History, Ints, Voice
 from pdsdk.rolling import RollingVoice, carry_forward
 from pdsdk.summary import summary_numbers
 from pdtrain import recipe
+from pdtrain.cross_validation import CrossValidation, Split
 from pdtrain.dcan import Dcan
-from pdtrain.examinations_protocol import Split, splits
-from pdtrain.jobs import Runner
 from pdtrain.presets import Preset
 from pdtrain.training import Lesson, fit_network, predict
 
@@ -41,20 +38,12 @@ class _Rows:
     trivial: dict[str, Floats]
 
 
-def cross_validate(
-    cohort: Cohort,
-    preset: Preset,
-    runner: Runner,
-    embed: recipe.Embed,
-    *,
-    repeats: int,
-    seed: int = 0,
-) -> list[Prediction]:
-    rows = _rows(cohort, embed)
+def cross_validate(run: CrossValidation) -> list[Prediction]:
+    rows = _rows(run.cohort, run.embed)
     patients = np.unique(rows.patients).tolist()
-    jobs = [(split, preset) for split in splits(patients, repeats, seed)]
+    jobs = [(split, run.preset) for split in run.splits(patients)]
     predictions = []
-    for (split, _), changes in zip(jobs, runner.run(_fit, rows, jobs), strict=True):
+    for (split, _), changes in zip(jobs, run.runner.run(_fit, rows, jobs), strict=True):
         for row, change in zip(
             np.flatnonzero(np.isin(rows.patients, split.held_out)), changes, strict=True
         ):
@@ -63,22 +52,13 @@ def cross_validate(
                 Prediction(
                     repeat=split.repeat,
                     fold=split.number,
-                    patient=cohort.patients[rows.patients[row]].id,
+                    patient=run.cohort.patients[rows.patients[row]].id,
                     day=round(float(rows.days[row]), 4),
                     actual=float(rows.labels[row]),
                     values={"model": trivial["previous_row"] + change, **trivial},
                 )
             )
     return predictions
-
-
-def _network(preset: Preset) -> Dcan:
-    # Errors here are so small that from a zero output the L2 penalty outweighs their gradient.
-    network = Dcan(preset)
-    output = network.head[-1]
-    assert isinstance(output, nn.Linear)
-    output.reset_parameters()
-    return network
 
 
 def _fit(rows: _Rows, job: tuple[Split, Preset], device: str) -> list[float]:
@@ -88,8 +68,10 @@ def _fit(rows: _Rows, job: tuple[Split, Preset], device: str) -> list[float]:
     lesson = Lesson(
         rows.inputs, kept, rows.patients[kept], change, ones, ones, _EPOCH_SHARE, evidence=0
     )
-    build = partial(_network, preset)
-    network = fit_network(build, lesson, preset, split.seed, device)
+    # Errors here are so small that from a zero output the L2 penalty outweighs their gradient.
+    network = fit_network(
+        lambda: Dcan(preset).with_random_start(), lesson, preset, split.seed, device
+    )
     held_out = np.isin(rows.patients, split.held_out)
     return list(map(float, predict(network, {k: x[held_out] for k, x in rows.inputs.items()})[0]))
 
@@ -126,7 +108,7 @@ def _patient_rows(
     """A step is one recording here, and each label stands where an examination would."""
     start, labels = patient.examinations[0], np.array(patient.labels)
     days = np.array([(r.at - start.at).total_seconds() / 86400 for r in patient.recordings])
-    rows = [voice_row(recording) for recording in patient.recordings]
+    rows = patient.voice_rows()
     at_start = History.at(patient.profile, [start], [], start.day)
     for row in range(1, len(days)):
         voice = Voice.at(rows[:row], patient.recordings[row - 1].day)

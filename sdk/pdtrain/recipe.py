@@ -60,6 +60,23 @@ class Material:
         """Those with a follow-up examination, and recordings before it."""
         return sorted({*self.training.patients.tolist()} & {*self.examinations.patients.tolist()})
 
+    def check_enough(self, patients: Sequence[int]) -> None:
+        """`patients` are all of `self.patients`, or a training fold of them."""
+        chosen, cases = set(patients), self.examinations.cases
+        examinations = len({(c.patient, c.examination) for c in cases if c.patient in chosen})
+        if len(patients) >= FEWEST_PATIENTS and examinations >= FEWEST_EXAMINATIONS:
+            return
+        usable = len(self.patients)
+        holder = "This cohort has"
+        if len(patients) < usable:
+            holder = f"Each fold holds out a fifth of the {usable} patients, which leaves"
+        raise InvalidInput(
+            "cohort_too_small",
+            f"Training needs {FEWEST_EXAMINATIONS} follow-up examinations, of at least "
+            f"{FEWEST_PATIENTS} patients with recordings. {holder} {examinations}, of "
+            f"{len(patients)}: add patients.",
+        )
+
     def lesson(self, patients: Sequence[int], base: Callable[..., float]) -> Lesson:
         """To learn the score less `base(footing)`, from these patients."""
         rows = np.flatnonzero(np.isin(self.training.patients, patients))
@@ -95,19 +112,8 @@ class Fitted:
     epochs: int
 
 
-def plan(
-    cohort: Cohort, material: Material, patients: Sequence[int], preset: Preset, seed: int
-) -> list[NetworkJob]:
+def plan(cohort: Cohort, patients: Sequence[int], preset: Preset, seed: int) -> list[NetworkJob]:
     """The job for all of `patients`, then one for each inner fold."""
-    chosen = set(patients)
-    cases = material.examinations.cases
-    examinations = len({(c.patient, c.examination) for c in cases if c.patient in chosen})
-    if len(patients) < FEWEST_PATIENTS or examinations < FEWEST_EXAMINATIONS:
-        raise InvalidInput(
-            "cohort_too_small",
-            f"Training would have {len(patients)} patients with recordings and {examinations} "
-            f"follow-up examinations: the least is {FEWEST_PATIENTS} and {FEWEST_EXAMINATIONS}.",
-        )
     groups = [tuple(patients), *(kept for kept, _ in folds(patients, INNER_FOLDS, seed))]
     return [
         NetworkJob(group, fit_anchor(cohort.patients[p] for p in group), preset, seed * 10 + number)

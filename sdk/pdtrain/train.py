@@ -22,7 +22,8 @@ def train(
     """The forecaster, and the device's batches at each examination, to check an export on."""
     student = Student.shipped()
     material = recipe.Material.of(cohort, student.embed, seed)
-    jobs = recipe.plan(cohort, material, material.patients, preset, seed)
+    material.check_enough(material.patients)
+    jobs = recipe.plan(cohort, material.patients, preset, seed)
     jobs[0] = replace(jobs[0], keep_weights=True)
     fitted = runner.run(recipe.fit, material, jobs)
     network = Dcan(preset)
@@ -45,5 +46,5 @@ def describe(cohort: Cohort, patients: Sequence[Patient]) -> TrainingData:
         sexes=sorted({patient.profile.sex for patient in patients}),
         scales=sorted({e.scale for e in examinations}),
         states=sorted({e.state for e in examinations}),
-        engines=sorted({r.engine for patient in patients for r in patient.recordings}),
+        engines=sorted({s.engine for patient in patients for s in patient.columns.settings}),
     )

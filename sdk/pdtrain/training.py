@@ -53,27 +53,28 @@ def fit_network(
     aside = np.isin(lesson.patients, people[: math.ceil(_VALIDATION_SHARE * len(people))])
     training, validation = np.flatnonzero(~aside), np.flatnonzero(aside)
 
-    arrays = {name: lesson.inputs[name][lesson.rows] for name in network.scalers}
-    inputs = {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
+    inputs = {name: torch.from_numpy(lesson.inputs[name]).to(device) for name in network.scalers}
+    places = torch.tensor(lesson.rows).to(device)
     targets, ramps, importance = (
         torch.tensor(a).float().to(device)
         for a in (lesson.targets, lesson.ramps, lesson.importance)
     )
     sample = rng.permutation(training)[:_PREPARING_ROWS]
     network.to(device).prepare(
-        {k: x[sample] for k, x in inputs.items()},
+        {k: x[places[sample]] for k, x in inputs.items()},
         targets[sample],
         ramps[sample],
         importance[sample],
     )
 
-    stepper = Stepper(network, inputs, targets, ramps)
-    held_out = {name: array[validation] for name, array in arrays.items()}
+    stepper = Stepper(network, inputs, places, targets, ramps)
+    held_out = {name: lesson.inputs[name][lesson.rows[validation]] for name in inputs}
     steps = math.ceil(len(training) * lesson.epoch_share / BATCH)
     chance = lesson.importance[training] / lesson.importance[training].sum()
     _, person = np.unique(lesson.patients[validation], return_inverse=True)
     best_loss, best_weights, stale, plateau = None, network.state_dict(), 0, 1.0
-    for epoch in range(preset.epochs):
+    # One validation patient alone can show no later epoch to be better.
+    for epoch in range(preset.epochs if person.any() else 1):
         network.train()
         stepper.learning_rate.fill_(preset.learning_rate * decay(epoch) * plateau)
         for rows in torch.tensor(rng.choice(training, (steps, BATCH), p=chance)).to(device):
@@ -95,9 +96,8 @@ def fit_network(
 
 
 def _is_clear(gains: Floats, evidence: float) -> bool:
-    """Given each validation patient's gain. One patient alone shows nothing."""
-    count = len(gains)
-    return count > 1 and gains.mean() > evidence * gains.std(ddof=1) / math.sqrt(count)
+    """Given each validation patient's gain."""
+    return bool(gains.mean() > evidence * gains.std(ddof=1) / math.sqrt(len(gains)))
 
 
 def decay(epoch: int) -> float:

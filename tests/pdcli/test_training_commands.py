@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-import pdsdk
 from pdlab.cohort_writing import write_cohort
 from pdlab.simulation import simulate_cohort
 from pdtrain.presets import PRESETS
@@ -15,17 +14,39 @@ from pdtrain.presets import PRESETS
 def clinic(tmp_path, monkeypatch):
     monkeypatch.setitem(PRESETS, "edge", replace(PRESETS["edge"], hidden=16, epochs=1))
     cohort = simulate_cohort(patients=10, schedule="daily")
-    write_cohort(replace(cohort, name="<b>St Anne</b>"), tmp_path / "clinic")
+    first = cohort.patients[0]
+    patients = (*cohort.patients, replace(first, id="new", examinations=first.examinations[:1]))
+    write_cohort(replace(cohort, patients=patients, name="<b>St Anne</b>"), tmp_path / "clinic")
     return tmp_path / "clinic"
 
 
-def test_a_clinics_folder_becomes_a_bundle_that_a_device_loads(pdsdk_command, clinic, tmp_path):
-    status, out, _ = pdsdk_command("train", clinic, "--out", tmp_path / "bundle", "--jobs", 1)
-    patient = pdsdk.Forecaster(birth_year=1950, sex="male", model=tmp_path / "bundle")
-    patient.add_examination(motor_updrs=20, scale="updrs")
-    assert status == 0
-    assert patient.forecast().model_version in out
-    assert "10 synthetic patients" in out
+def test_an_interruption_during_the_export_loses_no_training(
+    pdsdk_command, clinic, tmp_path, monkeypatch
+):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr("pdexport.bundle_writer.write_bundle", interrupt)
+    words = ("train", clinic, "--out", tmp_path / "bundle", "--jobs", 1)
+    assert pdsdk_command(*words)[0] == 130
+    monkeypatch.setattr("pdtrain.recipe.fit_network", lambda *_: pytest.fail("trained again"))
+    assert pdsdk_command(*words)[0] == 130
+
+
+@pytest.mark.parametrize(
+    ("patients", "change", "cause"),
+    [
+        (3, {}, "This cohort has 6, of 3"),
+        (8, {"recordings": ()}, "has no recordings"),
+    ],
+)
+def test_what_a_cohort_lacks_is_named(pdsdk_command, tmp_path, patients, change, cause):
+    cohort = simulate_cohort(patients=patients)
+    lacking = tuple(replace(patient, **change) for patient in cohort.patients)
+    write_cohort(replace(cohort, patients=lacking), tmp_path / "few")
+    status, _, error = pdsdk_command("train", tmp_path / "few", "--out", tmp_path / "bundle")
+    assert status == 1 and cause in error
 
 
 def test_the_summary_the_predictions_and_the_report_agree(pdsdk_command, clinic, tmp_path):
@@ -42,6 +63,7 @@ def test_the_summary_the_predictions_and_the_report_agree(pdsdk_command, clinic,
     page = report.read_text()
     assert page.count("<img") == 6
     assert f"<td>{summary['rmse']:.2f}</td>" in page
+    assert "recordings before it: 1." in page
     assert "&lt;b&gt;St Anne" in page and "<b>" not in page
 
 

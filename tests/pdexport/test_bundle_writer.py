@@ -6,8 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
-from safetensors.torch import save_file
 
 import pdsdk
 from pdexport import targets
@@ -42,16 +40,6 @@ def test_the_checkpoint_gives_the_same_forecaster_back(trained, few):
     before, after = (Reference.of(each, few.windows).corrections for each in (checkpoint, loaded))
     assert np.array_equal(before, after)
     assert model_version(loaded) == read_manifest(folder).model_version
-
-
-def test_a_checkpoint_as_the_first_release_laid_it_out_loads(tmp_path):
-    """Its header is stored; the weights here are made up."""
-    header = json.loads((Path(__file__).parent / "stored" / "checkpoint-1.json").read_text())
-    tensors = {name: torch.full(shape, 0.25) for name, shape in header["shapes"].items()}
-    save_file(tensors, tmp_path / CHECKPOINT, header["metadata"])
-    checkpoint = read_checkpoint(tmp_path)
-    assert (checkpoint.preset.hidden, checkpoint.training_data.patients) == (64, 42)
-    assert all((weight == 0.25).all() for weight in checkpoint.network.parameters())
 
 
 def test_a_graph_that_is_not_torchs_leaves_the_earlier_bundle(

@@ -98,7 +98,7 @@ def test_a_checkpoint_left_by_an_earlier_model_is_not_taken_for_the_bundles(pdsd
         ("clinic --target phone", 1, f"There is no clinic/{CHECKPOINT}"),
         ("bundle/golden.json --target phone", 1, "not a checkpoint"),
         ("bundle --target phone --cohort absent", 1, "nothing at 'absent'"),
-        ("bundle --target phone --out clinic", 1, "something other than a bundle"),
+        ("bundle --target phone --out clinic", 1, "holds other files"),
         ("bundle --target phone --out clinic/patients.csv/b", 1, "not a folder"),
         ("bundle --target phone --precision fp16", 1, "no phone fp16 graph"),
         ("--target phone", 2, "needs a CHECKPOINT"),

@@ -5,7 +5,7 @@ import pytest
 import pdsdk
 from pdlab.simulation import simulate_cohort
 from pdlab.uci import read_uci
-from pdtrain import examinations_protocol
+from pdtrain import cross_validation
 from pdtrain.evaluate import evaluate
 from pdtrain.jobs import Runner
 from pdtrain.presets import PRESETS
@@ -50,7 +50,7 @@ def test_the_voice_gets_no_credit_for_what_the_examinations_tell():
 
 
 def test_nothing_about_a_held_out_patient_reaches_their_folds_models(monkeypatch):
-    monkeypatch.setattr(examinations_protocol, "FOLDS", 2)
+    monkeypatch.setattr(cross_validation, "FOLDS", 2)
     cohort = simulate_cohort(patients=14, seed=3)
     first, *others = cohort.patients
     altered = replace(
@@ -97,14 +97,14 @@ def test_the_paper_protocols_trivial_baselines(uci_table):
 
 
 @pytest.mark.parametrize(
-    ("size", "protocol", "code"),
+    ("size", "protocol", "code", "cause"),
     [
-        ({"patients": 4}, "examinations", "cohort_too_small"),
-        ({"patients": 20, "examinations": 1}, "examinations", "cohort_too_small"),
-        ({"patients": 8}, "paper", "no_interpolated_labels"),
+        ({"patients": 4}, "examinations", "cohort_too_small", "fifth of the 4 patients"),
+        ({"patients": 20, "examinations": 1}, "examinations", "cohort_too_small", "examined twice"),
+        ({"patients": 8}, "paper", "no_interpolated_labels", "UCI table"),
     ],
 )
-def test_an_unfit_cohort_is_refused(size, protocol, code):
-    with pytest.raises(pdsdk.Error) as caught:
+def test_an_unfit_cohort_is_refused(size, protocol, code, cause):
+    with pytest.raises(pdsdk.Error, match=cause) as caught:
         evaluate(simulate_cohort(**size), TINY, RUNNER, protocol=protocol)
     assert caught.value.code == code
