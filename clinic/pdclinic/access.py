@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -17,7 +18,8 @@ CSRF_FIELD = "csrf"
 
 
 def address(request: Request) -> str:
-    return request.client.host if request.client else "unknown"
+    """It may come from a header, and goes into the audit log."""
+    return re.sub(r"[^\w.:%-]", "?", request.client.host[:64]) if request.client else "unknown"
 
 
 async def same_origin(request: Request) -> None:

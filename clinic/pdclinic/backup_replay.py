@@ -142,6 +142,13 @@ def _gaps(copy: Database) -> list[str]:
 
 def _redo(copy: Database, actor: str, row: Row, locked_out: set[str]) -> None:
     action, key = row["action"], row["patient"] or ""
+    about_patient = action in ("erase patient", "withdraw consent", "renew consent")
+    if not (key or action == "change user") or not (row["detail"] or about_patient):
+        raise InvalidInput(
+            "unreadable_later",
+            f"Row {row['id']} of the later audit log ({action}) has lost its patient or its "
+            "detail: name another copy of the log. Nothing was restored.",
+        )
     if action == "erase patient":
         return patients.erase(copy, actor, key)
     with copy.writing() as connection:

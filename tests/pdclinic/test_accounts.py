@@ -5,11 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from fastapi.testclient import TestClient
 
 import pdsdk
 from clinic_server import PASSWORD
 from pdclinic import audit, sessions, tables, users
 from pdclinic.access import COOKIE
+from pdclinic.exports.audit_log import audit_csv, read_audit_csv
 
 
 def log_in(client, name="clinician", password=PASSWORD, **fields):
@@ -171,3 +173,9 @@ def test_the_shell_lists_who_is_there(clinic, pdsdk_command):
     assert (told["name"], told["date_of_birth"]) == ("=Zoë", "1958-03-20")
     with clinic.database.reading() as connection:
         assert audit.read(connection, most=1)[0].action == "list patients"
+
+
+def test_an_odd_address_leaves_the_exported_log_readable(clinic, browse, tmp_path):
+    log_in(TestClient(browse().app, client=("10.0.0.1\t\x1b", 1)))
+    (log := tmp_path / "log.csv").write_bytes(b"".join(audit_csv(clinic.database, "test")))
+    assert next(read_audit_csv(log))["detail"] == "from 10.0.0.1??"

@@ -21,6 +21,7 @@ from pdclinic import audit, backup, backup_copy, devices, patients, sessions, ta
 from pdclinic.database import Database, migration_config
 from pdclinic.database import database_url as parsed_url
 from pdclinic.exchange import exchange
+from pdclinic.exports.audit_log import read_audit_csv
 from pdclinic.mri import queue, scans
 from pdsdk import Forecaster
 from pdsdk.digest import json_digest
@@ -291,13 +292,17 @@ def test_an_exported_log_may_be_resaved_sorted_or_pasted_together(small, file, t
     clean = restored(header, *rows)
     assert clean[0] and len(clean[1]) == 3
     assert restored("Audit log", "", *(row.replace(",", ";") for row in (header, *rows))) == clean
-    assert restored(header, *rows[::-1]) == clean
+    assert restored(header, *rows[::-1]) == restored(header, *rows, end="") == clean
     assert restored(header, *rows, header, *rows[:-2]) == clean
     consents, remarks = restored(header, *rows[:-2], header, rows[-1])
     assert not consents and "Row numbers that it skips" in remarks[0]
     for cut, cause in ((2, "row 7: the file ends within this row"), (12, "row 7, column detail")):
         with pytest.raises(pdsdk.Error, match=cause):
             restored(header, *rows[:-4], rows[-4][:-cut], end="")
+    with pytest.raises(pdsdk.Error, match=r"\(revoke device\) has lost its patient or its detail"):
+        restored(header, *(row.removesuffix("device 1") for row in rows))
+    (log := tmp_path / "given.csv").write_text(f"{header}\n1,2026-01-01T12:00+05:30,a,b,,\n")
+    assert str(next(read_audit_csv(log))["at"]) == "2026-01-01 06:30:00+00:00"
     with pytest.raises(pdsdk.Error, match="row 2, column at: this is not a time with its offset"):
         restored(header, *(row.replace("+00:00", "") for row in rows))
 

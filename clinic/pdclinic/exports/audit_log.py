@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from pdlab.tables import Table, read_parts
 from pdsdk.errors import InvalidInput
 from pdsdk.safe_csv import csv_bytes
 
+_ACTION = "export audit log"
 _KEY = re.compile("[0-9a-f]*")
 _HEADER = ["id", "at", "actor", "action", "patient", "detail"]
 
@@ -22,7 +23,7 @@ _HEADER = ["id", "at", "actor", "action", "patient", "detail"]
 def audit_csv(database: Database, actor: str, since: datetime | None = None) -> Iterator[bytes]:
     """In pieces, oldest first."""
     with database.writing() as connection:
-        audit.note(connection, actor, "export audit log")
+        audit.note(connection, actor, _ACTION)
     query = tables.audit.select().order_by(tables.audit.c.id)
     if since:
         query = query.where(tables.audit.c.at >= since)
@@ -36,7 +37,8 @@ def audit_csv(database: Database, actor: str, since: datetime | None = None) -> 
 def read_audit_csv(path: Path) -> Iterator[dict[str, Any]]:
     """Rows of the audit table, in the file's order."""
     for part in read_parts(path, _HEADER):
-        if part.maybe_cut:  # "device 1" may have been "device 12"; an export ends otherwise
+        # "device 1" may have been "device 12". A whole export ends in its own row.
+        if part.maybe_cut and part.texts("action")[-1] != _ACTION:
             advice = "Delete the row, or end it with a line break if it is whole."
             raise part.error(-1, None, "cut_off", f"the file ends within this row. {advice}")
         yield from _rows(part)
@@ -63,7 +65,7 @@ def _moment(text: str) -> datetime | None:
         at = datetime.fromisoformat(text.replace("Z", "+00:00"))
     except ValueError:
         return None
-    return at if at.tzinfo and 1 < at.year < 9999 else None
+    return at.astimezone(timezone.utc) if at.tzinfo and 1 < at.year < 9999 else None
 
 
 def _altered(table: Table, index: int, column: str, what: str) -> InvalidInput:

@@ -24,7 +24,14 @@ from pdlab.cohort_writing import Files
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
-router = APIRouter(tags=["exports"], default_response_class=Response)
+router = APIRouter(
+    tags=["exports"],
+    default_response_class=Response,
+    responses={
+        303: {"description": "Not signed in: on to /login."},
+        "4XX": {"description": "A page that names the cause.", "content": {"text/html": {}}},
+    },
+)
 
 
 @router.get("/patients/{key}/export/fhir")

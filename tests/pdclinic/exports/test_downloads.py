@@ -75,3 +75,10 @@ def test_a_record_number_in_another_script_still_gives_a_file_name(clinic, brows
     patient = clinic.add_patient("病歴")
     reply = browse("clinician").get(f"/patients/{patient.key}/export/csv")
     assert f'"patient-{patient.key[:8]}-' in reply.headers["content-disposition"]
+
+
+def test_the_description_says_that_a_refusal_is_a_page(browse):
+    desk, path = browse("clinician"), "/patients/{key}/export/csv"
+    described = desk.get("/openapi.json").json()["paths"][path]["get"]["responses"]
+    assert described.keys() == {"200", "303", "4XX"}
+    assert desk.get(path).headers["content-type"].split(";")[0] in described["4XX"]["content"]
