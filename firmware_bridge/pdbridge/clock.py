@@ -18,8 +18,10 @@ from pdsdk import times
 from pdsdk.entries import Attempt, Recording
 from pdsdk.errors import JournalError
 from pdsdk.forecaster import Forecaster
+from pdsdk.whole_files import write_whole
 
 _AGREEMENT = timedelta(hours=1)
+_BELIEVED = ("confirmed", "assumed")
 #: The kernel's bound on its error stays at this while no time server steers it.
 _UNSTEERED_US = 16_000_000
 
@@ -62,9 +64,9 @@ class Clock:
         except OSError:
             self._noted = ""
         boot, _, state = self._noted.strip().partition(" ")
-        if boot == self._boot and state in ("confirmed", "assumed", "doubtful"):
+        if boot == self._boot and state in (*_BELIEVED, "doubtful"):
             self._state = state
-        elif not note.exists() or (state != "doubtful" and self._machine.battery_clock_agrees()):
+        elif not note.exists() or (state in _BELIEVED and self._machine.battery_clock_agrees()):
             self._state = "assumed"  # a battery keeps a wrong time as well as a right one
         else:
             self._state = "doubtful"
@@ -82,8 +84,8 @@ class Clock:
         elif times.is_implausible(now) or (self._state == "assumed" and self._went_back(now)):
             self._state = "doubtful"
         if (line := f"{self._boot} {self._state}\n") != self._noted:
-            with suppress(OSError):  # tried again next time; one cut short only raises doubt
-                self._note.write_text(line)
+            with suppress(OSError):  # tried again next time
+                write_whole(self._note, line.encode())
                 self._noted = line
         return self._state == "doubtful"
 

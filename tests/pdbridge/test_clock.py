@@ -1,3 +1,4 @@
+import random
 import subprocess
 import time
 from datetime import datetime, timedelta
@@ -95,10 +96,14 @@ def test_1970_is_doubted_even_on_the_first_day(tmp_path, monkeypatch):
     assert clock.doubtful()
 
 
-@pytest.mark.parametrize("left", [b"", b"boot-1 conf", b"\0\xff" * 20])
-def test_a_note_torn_by_the_power_cut_raises_doubt(box, left):
-    (box.root / "note").write_bytes(left)
-    assert box.restart_station().doubtful()
+def test_no_damage_to_a_note_of_doubt_ends_the_doubt_even_beside_a_battery_clock(box):
+    assert box.boot().doubtful() and box.boot(rtc=time.time()).doubtful()
+    note, chance = (box.root / "note").read_bytes(), random.Random(0)
+    torn = [note[:end] for end in range(len(note))]
+    flipped = [start + bytes([note[len(start)] ^ 1]) + note[len(start) + 1 :] for start in torn]
+    for left in (*torn, *flipped, bytes(4096), *(chance.randbytes(20) for _ in range(10))):
+        (box.root / "note").write_bytes(left)
+        assert box.restart_station().doubtful(), left
 
 
 ASK_THE_KERNEL = """
