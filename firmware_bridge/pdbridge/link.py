@@ -13,8 +13,6 @@ from pdsdk.recorders import RecorderError, refusal
 
 #: Tried in turn until a UART answers. Native USB answers at any.
 BAUD_RATES = (2_000_000, 921_600, 1_000_000, 1_500_000, 3_000_000, 460_800, 230_400, 115_200)
-#: Also keeps clear of 0, which hangs up, and of 1200, which sends many boards to their bootloader.
-_SLOWEST_BAUD = 9600
 _EACH_RATE_S = 0.1
 #: Many boards reset when their port is opened, and take two seconds to come up.
 _BOOT_S = 4.0
@@ -26,10 +24,6 @@ class Link:
     """Opens the port and waits for a hello. Call `exchange` often: nothing happens in between."""
 
     def __init__(self, name: str, baud: int | None = None) -> None:
-        if baud is not None and baud < _SLOWEST_BAUD:
-            raise RecorderError(
-                "link_too_slow", f"No sound fits through {baud} baud: leave the rate to be found."
-            )
         #: Whether the button went down. Its user clears it.
         self.pressed = False
         #: While this is false the board is told, again and again, to keep its microphone off.

@@ -18,6 +18,8 @@ class PseudoTerminal:
     def __init__(self, link: Path | None = None) -> None:
         if link and link.exists():
             raise InvalidInput("file_exists", f"{link} exists: name a new path for the link.")
+        if link and not link.parent.is_dir():
+            raise InvalidInput("no_folder", f"There is no folder {link.parent}: check the path.")
         # The host's end stays open here too, or each close by a host would hang the line up.
         self._board_end, self._host_end = os.openpty()
         tty.setraw(self._host_end)

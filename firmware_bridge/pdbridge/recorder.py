@@ -14,6 +14,8 @@ from pdbridge.protocol import Hello, Kind, to_signal
 from pdbridge.reassembly import Reassembly
 from pdsdk.recorders import Microphone, Recorder, RecorderError, refusal
 
+#: Also keeps clear of 0, which hangs up, and of 1200, which sends many boards to their bootloader.
+_SLOWEST_BAUD = 9600
 _START_WAIT_S = 0.5
 _MOST_STARTS = 8
 
@@ -27,6 +29,10 @@ class SerialRecorder(Recorder):
     def __init__(
         self, port: str | os.PathLike[str], baud: int | None = None, *, stay_open: bool = False
     ) -> None:
+        if baud is not None and baud < _SLOWEST_BAUD:
+            raise RecorderError(
+                "link_too_slow", f"No sound fits through {baud} baud: leave the rate to be found."
+            )
         self._name, self._baud, self._stay_open = os.fspath(port), baud, stay_open
         self._link: Link | None = None
         self._take: Reassembly | None = None

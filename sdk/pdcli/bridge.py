@@ -83,8 +83,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _list(args: argparse.Namespace) -> None:
-    from pdbridge.link import Link
     from pdbridge.port import serial_ports
+    from pdbridge.recorder import SerialRecorder
 
     if not args.ports:
         lines = [f"{port}  {description}" for port, description in serial_ports().items()]
@@ -92,9 +92,10 @@ def _list(args: argparse.Namespace) -> None:
     failures = []
     for port in args.ports:
         try:
-            with closing(Link(port, args.baud)) as link:
-                print(f"{port}  {link.hello}")
-                link.hello.check_speed()
+            with closing(SerialRecorder(port, args.baud)) as recorder:
+                hello = recorder.link().hello
+                print(f"{port}  {hello}")
+                hello.check_speed()
         except RecorderError as error:
             failures.append(error)
     if failures:
@@ -107,6 +108,8 @@ def _record(args: argparse.Namespace) -> None:
     from pdbridge.recorder import SerialRecorder
     from pdsdk.wav import write_wav
 
+    if args.out.suffix.lower() in (".flac", ".ogg", ".mp3", ".m4a"):
+        args.parser.error("only WAV is written: let --out end in .wav")
     if args.out.exists():
         raise InvalidInput("file_exists", f"{args.out} exists: name a new file.")
     if not args.out.parent.is_dir():
