@@ -1,3 +1,4 @@
+import random
 import re
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bridge_fuzz import play
 from pdbridge.frames import LONGEST_FRAME, Frame, FrameReader, line_bytes
 from pdbridge.protocol import Hello, Kind, to_signal
 from pdsdk.recorders import RecorderError
@@ -40,6 +42,13 @@ def test_a_line_with_no_zero_fills_no_memory():
         assert reader.push(b"\xff" * 100_000) == []
     assert len(reader._rest) <= LONGEST_FRAME + 1
     assert reader.push(Frame(1).encode()) == [Frame(1)]
+
+
+def test_any_script_gives_the_sound_that_was_sent_and_then_a_named_failure():
+    chance = random.Random(0)
+    samples, codes = zip(*(play(chance.randbytes(300)) for _ in range(200)), strict=True)
+    assert sum(samples) > 100_000
+    assert set(codes) >= {"audio_gap", "interrupted", "microphone_lost"}
 
 
 def test_the_manual_s_example_is_what_goes_on_the_line():
