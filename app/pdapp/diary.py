@@ -80,14 +80,14 @@ class Diary:
             return False
         if backup.profile != self.patient.profile:
             raise JournalError("profile_conflict", "The backup is another patient's.")
-        in_use = self.patient.entries() or self.patient.sync_status().state != "not_joined"
+        in_use = self.patient.entries(last=1) or self.patient.sync_status().state != "not_joined"
         return backup.id != self.patient.id and bool(in_use)
 
     def restore(self, backup: Archive) -> None:
         """Add the backup's entries to those that are here."""
         if self._patient is None:
             self.set_aside()
-        elif self.is_foreign(backup) or self.patient.entries(withdrawn=True):
+        elif self.is_foreign(backup) or self.patient.entries(withdrawn=True, last=1):
             backup = replace(backup, id=self.patient.id)
         with self.draft("backup.json") as file:
             backup.write(file)

@@ -36,10 +36,10 @@ class Preferences:
             return cls(), True
         except (OSError, ValueError, TypeError, RecursionError):
             return cls(show_forecast=False), False
-        known = {name: stored[name] for name in asdict(cls()) if name in stored}
-        valid = {name: value for name, value in known.items() if _is_valid(name, value)}
-        fallback = cls(show_forecast="show_forecast" not in known)
-        return replace(fallback, **valid), valid == known
+        # Every setting is always written, so one that is missing has had its name damaged.
+        names = asdict(cls())
+        valid = {n: stored[n] for n in names if n in stored and _is_valid(n, stored[n])}
+        return replace(cls(show_forecast=False), **valid), len(valid) == len(names)
 
     def write(self, file: Path) -> None:
         """All or nothing."""

@@ -14,15 +14,12 @@ from pdsdk.weekly import BIN_DAYS
 
 
 def weekly_trend(patient: Forecaster, today: date) -> VoiceTrend:
-    """As of last Sunday. A change counts only if it was there without its latest week too."""
-    now = patient.voice_trend(at=today)
-    if now.status == "learning":
-        return now
-    sunday = today - timedelta(today.isoweekday())
-    trend = patient.voice_trend(at=sunday, microphone=now.microphone)
-    if not trend.changed:
-        return trend
-    before = trend.weeks[-1].last_day - timedelta(BIN_DAYS)
-    if patient.voice_trend(at=before, microphone=now.microphone).status == trend.status:
-        return trend
-    return replace(trend, status="usual", text="", since=None, change=None)
+    """Today's trend, which the clinic's page shows too. A change is held back unless it was there
+    last Sunday, and without that Sunday's latest recorded week."""
+    now, day = patient.voice_trend(at=today), today - timedelta(today.isoweekday())
+    for _ in range(2 if now.changed else 0):
+        earlier = patient.voice_trend(at=day, microphone=now.microphone)
+        if earlier.status != now.status:
+            return replace(now, status="usual", text="", since=None, change=None)
+        day = earlier.weeks[-1].last_day - timedelta(BIN_DAYS)
+    return now

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
 from datetime import date
 
 from pdapp import dates
@@ -81,8 +83,19 @@ def title(entry: Entry) -> str:
     return _("Check-in") if isinstance(entry, Recording) else _("Forecast")
 
 
+def caveat(text: str) -> str:
+    """With its dates written as on every other screen."""
+
+    def in_words(found: re.Match[str]) -> str:
+        with suppress(ValueError):
+            return dates.in_full(date.fromisoformat(found[0]))
+        return found[0]
+
+    return re.sub(r"\d{4}-\d\d-\d\d", in_words, from_sdk(text))
+
+
 def caveats(entry: KeptForecast | MriResult) -> list[str]:
-    return [from_sdk(caveat["text"]) for caveat in entry.caveats]
+    return [caveat(each["text"]) for each in entry.caveats]
 
 
 def scan(result: MriResult) -> str:

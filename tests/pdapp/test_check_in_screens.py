@@ -147,3 +147,12 @@ def test_home_moves_on_at_midnight(app):
     app.session.tick()
     app.settle()
     assert app.session.overview == now and "Done for today" not in app.text
+
+
+def test_a_microphone_that_is_not_allowed_is_never_called_a_bad_day(app):
+    app.host.allowed = False
+    app.tap("Start check-in", "Not sure", "Try again", "Try again")
+    assert "that is fine" not in app.text
+    app.host.allowed, app.host.microphone = True, vowel(0)
+    app.tap("Try again")
+    assert "that is fine" in app.text

@@ -5,13 +5,11 @@ import re
 import threading
 from dataclasses import replace
 
-import httpx2
 import pytest
 
 from app_diaries import ago
 from app_mri import CAVEATS, release_result
-from app_tours import opened
-from clinic_server import BORN, PASSWORD, ClinicServer
+from clinic_server import BORN, ClinicServer
 from pdclinic import devices
 from pdclinic.mri import scans
 from pdsdk.entries import Examination
@@ -57,41 +55,10 @@ def test_check_ins_go_up_by_themselves_and_the_clinics_score_comes_down(app, ser
     assert [target.label for target in app.frame.sheet.targets()] == ["Back"]
 
 
-def test_the_app_and_the_dashboard_agree_from_enrolment_to_a_correction(new_app, server):
-    server.add_user("doctor", "clinician")
-    with httpx2.Client(base_url=server.url, follow_redirects=True, trust_env=False) as desk:
-        page = desk.post("/login", data={"name": "doctor", "password": PASSWORD})
-        csrf = re.search(r'name="csrf" value="(\w+)"', page.text)[1]
-
-        def submit(path, **fields):
-            return desk.post(path, data={"csrf": csrf, **fields}).raise_for_status()
-
-        here = submit("/patients/new", record_number="B", date_of_birth=BORN, sex="female").url.path
-        code = re.search(r"\b\d{3}\D\d{3}\D\d{3}<", submit(f"{here}/code").text)[0]
-        new_app.first_run()
-        new_app.tap("Join a clinic", "Continue")
-        new_app.write(server.url)
-        new_app.tap("Continue", *re.sub(r"\D", "", code), "OK", "March", *"20", "OK")
-        new_app.tap("Agree and join", "OK", "Start check-in", "Not sure", "I am ready", "Done")
-        form = f"{here}/examinations/new"
-        for score in (82, 28):
-            submit(form, day=ago(9), score=score, scale="mds-updrs", state="off")
-            new_app.tap("Today", "Sent to your clinic", "Sync now", "Back", "History", "Scores")
-            page = desk.get(here).text
-            assert re.findall(r"Examination: (\d+)", new_app.text) == [str(score)]
-            assert re.search(r'"forecast"><strong>(.*?)<', page)[1] in new_app.text
-            assert ": 1 recording" in page
-            form = re.search(r"/patients/\w+/examinations/\w{32}", page)[0]
-
-
-def test_a_new_phone_gets_its_history_back(tmp_path, server, patient):
-    with opened(tmp_path, days=30) as old:
-        join(old, server, patient)
-        history = old.patient.entries()
-    with opened(tmp_path / "documents") as new:
-        new.first_run()
-        join(new, server, patient)
-        assert new.patient.entries() == history and "of the last 7 days" in new.text
+def test_a_patient_who_gave_a_wrong_year_of_birth_is_told_the_way_out(app, server):
+    patient = server.add_patient("born later", BORN.replace(year=1959))
+    join(app, server, patient)
+    assert "If you were not born in 1958" in app.text
 
 
 def test_while_the_clinic_is_unreachable_entries_wait_and_deleting_says_so(app, server, patient):
@@ -105,7 +72,8 @@ def test_while_the_clinic_is_unreachable_entries_wait_and_deleting_says_so(app, 
     finally:
         server.start()
     app.tap("Sync now")
-    assert "Sent to your clinic" in app.text and "could not be reached" not in app.text
+    app.wait(lambda: "Sent to your clinic" in app.text)  # a retry may have failed meanwhile
+    assert "could not be reached" not in app.text
 
 
 def test_a_refused_entry_and_a_wrong_clock_are_told(app, server, patient, monkeypatch):

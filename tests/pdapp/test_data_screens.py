@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import shutil
 
 import pytest
@@ -12,6 +13,8 @@ import pdsdk
 from app_diaries import ago
 from app_tours import full_disk, opened
 from pdapp.preferences import Preferences
+from pdsdk.digest import json_digest
+from spoiled_json import spoiled
 
 CONSENT = ("Continue", "I understand", "I agree")
 
@@ -81,6 +84,27 @@ def test_a_backup_that_will_not_do_changes_nothing(app, spoil, words):
     file.write_text(spoil(file.read_text()))
     app.tap("Settings", "My data", "Restore", "Saved…")
     assert words in app.text and app.session.diary.journal.read_bytes() == before
+
+
+def test_whatever_a_backup_holds_it_is_refused_or_every_screen_opens(app, tmp_path):
+    from pdapp.screens import backup
+
+    with pdsdk.Forecaster(birth_year=1958, sex="female") as other:
+        other.add_measures({"jitter_local": 0.004, "hnr": 20}, at=ago(1), microphone="other")
+        other.export(file := tmp_path / "backup.json")
+    app.host.documents, app.host.pick_file = None, lambda: file
+    whole, titles = json.loads(file.read_text()), set()
+    content = {key: whole[key] for key in ("id", "profile", "entries")}
+    for change, spoilt in spoiled(content, 25, skip=("id", "profile")):
+        file.write_text(json.dumps(whole | spoilt | {"sha256": json_digest(spoilt)}))
+        backup.restore(app.session)
+        app.settle()
+        titles.add(app.title)
+        if app.title == "Restore this backup?":
+            app.tap("It is mine: add it", "OK", "History", "Diary")
+        assert "went wrong" not in app.text, change
+        app.session.go("today")
+    assert titles == {"Restore this backup?", "Nothing was changed"}
 
 
 def test_the_export_has_every_entry_no_formula_and_the_forecast_only_with_its_caveats(app):
@@ -155,3 +179,15 @@ def test_damaged_settings_never_keep_sound_or_stop_the_app(tmp_path_factory, con
     file.write_bytes(content)
     preferences, _ = Preferences.read(file)
     assert (preferences.keep_audio, preferences.reminder_time) == (False, None)
+
+
+def test_no_flipped_bit_shows_a_hidden_forecast_or_resets_a_setting_unannounced(tmp_path):
+    chosen = Preferences(takes_medication=False, spoken_prompts=True, show_forecast=False)
+    chosen.write(file := tmp_path / "settings.json")
+    content = file.read_bytes()
+    for at in range(len(content)):
+        for bit in range(8):
+            file.write_bytes(content[:at] + bytes([content[at] ^ 1 << bit]) + content[at + 1 :])
+            preferences, whole = Preferences.read(file)
+            assert not (preferences.show_forecast or preferences.keep_audio)
+            assert preferences == chosen or not whole

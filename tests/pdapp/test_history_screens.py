@@ -110,3 +110,33 @@ def test_the_list_reaches_every_entry(app):
             break
         app.tap("Earlier")
     assert seen == len(app.patient.entries())
+
+
+def test_the_list_reads_only_as_far_as_it_shows(app, monkeypatch):
+    read, entries = [], app.patient.entries
+    monkeypatch.setattr(app.patient, "entries", lambda **k: read.extend(e := entries(**k)) or e)
+    app.tap("History", "Diary")
+    assert "Check-in" in app.text and len(read) < 20 < len(entries())
+
+
+def test_removing_a_page_s_only_entry_leads_to_the_page_before(new_app):
+    new_app.first_run()
+    for days in range(16):
+        new_app.patient.add_event("illness", at=ago(days))
+    new_app.tap("History", "Diary", "Earlier", "Illness", "Remove", "Remove it")
+    assert new_app.text.count("Illness") == 15
+
+
+def test_history_left_open_follows_the_journal_also_from_beneath_another_page(app):
+    app.tap("History", "Scores", "Examination: 27")
+    app.patient.add_examination(motor_updrs=41, scale="mds-updrs", state="off", at=ago(1))
+    app.app.on_resume()
+    app.settle()
+    app.tap("Back")
+    assert "It follows your score of 41" in app.text
+
+
+def test_a_caveat_s_date_is_in_words(app):
+    app.patient.add_examination(motor_updrs=41, scale="mds-updrs", state="off", at=ago(40))
+    app.tap("History", "Scores")
+    assert f"Examinations on {ago(40).day} {ago(40):%B %Y} give different scores" in app.text

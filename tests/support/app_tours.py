@@ -154,13 +154,13 @@ def history(folder):
         yield app, "history-earlier"
         app.tap("Scores")
         yield app, "history-scores"
-        app.tap("All examinations")
+        app.tap("Hide the forecast")
+        yield app, "forecast-hidden"
+        app.tap("All scores and events")
         yield app, "examinations"
         app.tap("Examination: 27")
         yield app, "clinician-score"
-        app.tap("Back", "Back", "Hide the forecast")
-        yield app, "forecast-hidden"
-        app.tap("Diary", "Check-in")
+        app.tap("Back", "Show all", "Check-in")
         yield app, "entry"
         app.tap("Remove")
         yield app, "remove"
@@ -263,7 +263,9 @@ def clinic(folder):
         yield app, "join-review"
         app.tap("Agree and join")
         yield app, "join-refused"
-        app.tap("OK", "Date of birth", "March", *"20", "OK", "Agree and join")
+        app.tap("OK")
+        yield app, "join-again"
+        app.tap("Date of birth", "March", *"20", "OK", "Agree and join")
         yield app, "joined"
         app.tap("OK")
         yield app, "home-synced"

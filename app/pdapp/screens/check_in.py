@@ -214,9 +214,10 @@ class CheckInFlow:
             **dict.fromkeys(("microphone_lost", "audio_gap", "interrupted"), _("It was cut short")),
         }
         enough = _("Some days it does not work, and that is fine. Your diary shows that you tried.")
+        passes = code not in ("permission_denied", "no_microphone", "low_sample_rate")
         body = [
             centred(wording.advice(code)),
-            aside(enough, "center") if self._failures >= _ENOUGH_TRIES else None,
+            aside(enough, "center") if passes and self._failures >= _ENOUGH_TRIES else None,
         ]
         actions = [
             Button(_("Try again"), self._retry, icon="again"),

@@ -10,7 +10,7 @@ from pdapp import wording
 from pdapp.language import _
 from pdapp.session import Session
 from pdapp.widgets import theme
-from pdapp.widgets.blocks import Block, Column
+from pdapp.widgets.blocks import Block, Column, Grid
 from pdapp.widgets.buttons import Action, Button, Choice
 from pdapp.widgets.cards import ATTENTION, CALM, Tone, notice
 from pdapp.widgets.entry import keypad, readout
@@ -56,6 +56,12 @@ def choices(
         chosen = None if now is None else value == now
         rows.append(Choice(label, partial(pick, value), detail, chosen))
     return Column(*rows, gap=10)
+
+
+def turner(earlier: Action | None, later: Action | None) -> Block | None:
+    """Nothing, if there is only one page."""
+    buttons = Button(_("Earlier"), earlier, "secondary"), Button(_("Later"), later, "secondary")
+    return Grid(*buttons, columns=(2, 1)) if earlier or later else None
 
 
 def wait_for(

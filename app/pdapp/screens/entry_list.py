@@ -7,16 +7,17 @@ from functools import partial
 from pdapp import dates, wording
 from pdapp.language import _
 from pdapp.screens import examination, mri_result, voice
-from pdapp.screens.dialogs import centred, emblem, lead, wait_for
+from pdapp.screens.dialogs import centred, emblem, lead, turner, wait_for
 from pdapp.screens.event import LONGEST_NOTE, EventEntry
 from pdapp.session import Session
 from pdapp.widgets.blocks import Block, Grid
 from pdapp.widgets.buttons import Action, Button, Row, Target
 from pdapp.widgets.cards import DANGER, card, fact, notice, point
-from pdapp.widgets.page import Page
+from pdapp.widgets.page import Body, Page
 from pdsdk import Attempt, Entry, Event, Examination, MriResult, Recording
 
 _AT_ONCE = 15
+_RARE = ("examination", "event", "mri_result")
 _ICONS = {
     "examination": "score",
     "recording": "voice",
@@ -27,47 +28,49 @@ _ICONS = {
 
 
 class EntryList:
-    def __init__(self, session: Session, entries: list[Entry], again: Action) -> None:
-        self._session, self._entries, self._again = session, entries[::-1], again
+    """`again` reads the journal anew and comes back here."""
+
+    def __init__(self, session: Session, again: Action) -> None:
+        self._session, self._again = session, again
         self._first, self._rare_only = 0, False
 
-    def __call__(self) -> list[Block | None]:
-        session, first = self._session, self._first
-        note = partial(session.frame.push, EventEntry(session, self._again))
-        add = Button(_("Note an event"), note, "secondary", "pencil")
-        if not self._entries:
+    def turn(self, first: int, rare_only: bool) -> None:
+        self._first, self._rare_only = first, rare_only
+        self._again()
+
+    def read(self) -> Body:
+        """As far back as the page in view, and one entry more."""
+        latest = partial(self._session.diary.patient.entries, last=self._first + _AT_ONCE + 1)
+        rare = [entry for kind in _RARE for entry in latest(kind=kind)]
+        mixed = bool(rare and (latest(kind="recording", last=1) or latest(kind="attempt", last=1)))
+        rare_only = self._rare_only and mixed
+        entries = sorted(rare, key=lambda e: (e.at, e.id)) if rare_only else latest()
+        first = min(self._first, max(len(entries) - 1, 0) // _AT_ONCE * _AT_ONCE)
+        return partial(self._blocks, entries[::-1][first:], first, mixed)
+
+    def _blocks(self, entries: list[Entry], first: int, mixed: bool) -> list[Block | None]:
+        session, rare_only = self._session, self._rare_only
+        note = partial(session.frame.push, EventEntry(session, partial(self.turn, 0, rare_only)))
+        add = Button(_("Note an event"), note, "secondary", None if mixed else "pencil")
+        if not entries:
             what = _("Your check-ins, scores and events will be listed here.")
             return [card(point("calendar", _("Nothing yet"), what)), add]
-        rare = [entry for entry in self._entries if not isinstance(entry, Recording | Attempt)]
-        entries = rare if self._rare_only else self._entries
-        newer = partial(self._turn, first - _AT_ONCE, self._rare_only) if first else None
-        more = first + _AT_ONCE < len(entries)
-        older = partial(self._turn, first + _AT_ONCE, self._rare_only) if more else None
-        turner = Grid(
-            Button(_("Earlier"), older, "secondary"),
-            Button(_("Later"), newer, "secondary"),
-            columns=(2, 1),
-        )
-        only = _("Show all") if self._rare_only else _("Hide check-ins")
-        narrow = Button(only, partial(self._turn, 0, not self._rare_only), "secondary")
+        newer = partial(self.turn, first - _AT_ONCE, rare_only) if first else None
+        older = partial(self.turn, first + _AT_ONCE, rare_only) if entries[_AT_ONCE:] else None
+        only = _("Show all") if rare_only else _("Hide check-ins")
+        narrow = Button(only, partial(self.turn, 0, not rare_only), "secondary")
         return [
-            Grid(Button(add.label, note, "secondary"), narrow, columns=(2, 1))
-            if 0 < len(rare) < len(self._entries)
-            else add,
-            *(row(session, entry, self._again) for entry in entries[first : first + _AT_ONCE]),
-            turner if older or newer else None,
+            Grid(add, narrow, columns=(2, 1)) if mixed else add,
+            *(row(session, entry, self._again) for entry in entries[:_AT_ONCE]),
+            turner(older, newer),
         ]
-
-    def _turn(self, first: int, rare_only: bool) -> None:
-        self._first, self._rare_only = first, rare_only
-        self._session.frame.refresh(moved=True)
-        self._session.frame.sheet.scroll_to(0)
 
 
 def row(session: Session, entry: Entry, again: Action) -> Target:
     detail = _when(entry)
     if isinstance(entry, Examination):
         detail += f"\n{wording.scale(entry.scale)}\n{wording.states()[entry.state]}"
+        detail += f"\n{wording.source(entry)}" if entry.source == "patient" else ""
     show = partial(session.frame.push, partial(_details, session, entry, again))
     return Row(wording.title(entry), show, detail, _ICONS[entry.kind])
 

@@ -2,73 +2,73 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from datetime import date, timedelta
 from functools import partial
 
 from pdapp import wording
 from pdapp.language import _
-from pdapp.overview import Scores
-from pdapp.screens import entry_list, scores, voice
+from pdapp.overview import Overview
+from pdapp.screens import scores
+from pdapp.screens.entry_list import EntryList
+from pdapp.screens.voice import VoiceView
 from pdapp.session import Session
-from pdapp.widgets.blocks import Block, Grid
+from pdapp.widgets.blocks import Grid
 from pdapp.widgets.buttons import Segment
 from pdapp.widgets.cards import notice
-from pdapp.widgets.page import Page
-from pdsdk.history import VOICE_DAYS
+from pdapp.widgets.page import Body, Page
 
 
 class History:
+    """It follows the journal: a score that the clinic corrects, or a new day, shows at once."""
+
     def __init__(self, session: Session) -> None:
         self._session, self._frame = session, session.frame
-        self._part = "voice"
-        self._body: Callable[[], list[Block | None]] = self._reading
-        #: The last day that the voice's charts show.
-        self._until = date.today()
+        self._entries = EntryList(session, self.open)
+        self._readers = {
+            "voice": VoiceView(session, self.open).read,
+            "scores": partial(scores.read, session, self.open, self._list_scores),
+            "entries": self._entries.read,
+        }
+        self._part, self._readings = "voice", 0
+        self._body: Body = list
+        #: As at the last reading. The session gets a new one whenever the journal may have changed.
+        self._overview: Overview | None = None
 
     def open(self) -> None:
+        self._body, self._overview = list, None
         self._frame.start(self._page)
-        self._read()
-
-    def _reading(self) -> list[Block | None]:
-        return []
 
     def _page(self) -> Page:
+        if self._overview is not self._session.overview:
+            self._read()
         names = {"voice": _("Voice"), "scores": _("Scores"), "entries": _("Diary")}
         parts = [
             Segment(name, partial(self._switch, part), part == self._part)
             for part, name in names.items()
         ]
-        self._shown = Page(
-            _("History"), [Grid(*parts, columns=(3, 1)), *self._body()], tab="history"
-        )
+        body = [Grid(*parts, columns=(3, 1)), *self._body()]
+        self._shown = Page(_("History"), body, tab="history", live=True)
         return self._shown
 
     def _switch(self, part: str) -> None:
-        self._part, self._body = part, self._reading
+        self._part = part
         self.open()
 
-    def _turn_voice(self, periods: int) -> None:
-        self._until = min(self._until + timedelta(periods * VOICE_DAYS), date.today())
-        self._switch("voice")
+    def _list_scores(self) -> None:
+        self._part = "entries"
+        self._entries.turn(0, rare_only=True)
 
     def _read(self) -> None:
-        session, part, until = self._session, self._part, self._until
-        with_forecast = session.preferences.show_forecast
-        again = partial(self._switch, part)
+        self._overview = self._session.overview
+        self._readings = reading = self._readings + 1
 
-        def work() -> Callable[[], list[Block | None]]:
-            patient = session.diary.patient
-            if part == "voice":
-                return voice.VoiceView(session, patient, until, self._turn_voice)
-            if part == "scores":
-                return partial(scores.blocks, session, Scores.read(patient, with_forecast), again)
-            return entry_list.EntryList(session, patient.entries(), again)
-
-        def show(body: Callable[[], list[Block | None]]) -> None:
-            if (part, until) == (self._part, self._until):
+        def show(body: Body) -> None:
+            if reading == self._readings:
                 self._body = body
                 if self._frame.sheet.page is self._shown:
                     self._frame.refresh()
 
-        session.jobs.run(work, show, lambda error: show(lambda: [notice(wording.trouble(error))]))
+        self._session.jobs.run(
+            self._readers[self._part],
+            show,
+            lambda error: show(lambda: [notice(wording.trouble(error))]),
+        )

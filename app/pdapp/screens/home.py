@@ -20,7 +20,7 @@ from pdapp.widgets.week import week_card
 
 def page(session: Session) -> Page:
     overview, begin = session.overview, CheckInFlow(session).open
-    main: Block = Hero(_("Start check-in"), begin, _("Say “aah” for ten seconds"))
+    main: Block = Hero(_("Start check-in"), begin, _("Say “aah” for up to ten seconds"))
     if overview.done_at:
         when = _("You checked in at {time}.").format(time=dates.clock(overview.done_at))
         words = Column(

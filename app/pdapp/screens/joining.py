@@ -13,7 +13,8 @@ from pdapp.session import Session
 from pdapp.widgets.buttons import Button, Row
 from pdapp.widgets.cards import ATTENTION, card, notice, point
 from pdapp.widgets.page import Page
-from pdsdk import InvalidInput
+from pdapp.widgets.text import aside
+from pdsdk import InvalidInput, SyncError
 from pdsdk.outbox import SyncStatus
 
 
@@ -24,6 +25,7 @@ class Joining:
         self._session, self._frame = session, session.frame
         self._address, self._typed, self._code, self._complaint = address, address, "", ""
         self._birthday: date | None = None
+        self._refused = False
 
     def open(self) -> None:
         self._frame.push(self._explain)
@@ -106,6 +108,10 @@ class Joining:
 
     def _review(self, birthday: date) -> Page:
         code = " ".join(self._code[start : start + 3] for start in (0, 3, 6))
+        other_year = _(
+            "If you were not born in {year}, this diary cannot join. Delete it in Settings, under "
+            "My data, and start again."
+        )
         body = [
             Row(
                 _("Address"),
@@ -114,6 +120,7 @@ class Joining:
             ),
             Row(_("Code"), self._ask_code, code),
             Row(_("Date of birth"), self._ask_birthday, dates.in_full(birthday)),
+            aside(other_year.format(year=birthday.year)) if self._refused else None,
             lead(_("By joining, you agree to share your diary with this clinic.")),
         ]
         return Page(
@@ -133,6 +140,12 @@ class Joining:
             session.stop_sync()  # and with it any error from an earlier link
             session.journal_changed(partial(self._frame.replace, screen, 1))
 
-        join = session.diary.patient.join_clinic
-        work = partial(join, self._address, code=self._code, date_of_birth=birthday)
+        def work() -> SyncStatus:
+            join = session.diary.patient.join_clinic
+            try:
+                return join(self._address, code=self._code, date_of_birth=birthday)
+            except SyncError as error:
+                self._refused = error.code == "code_refused"
+                raise
+
         wait_for_clinic(session, _("Joining"), work, joined, _("Not joined"))

@@ -5,8 +5,8 @@ from __future__ import annotations
 from datetime import date, timedelta
 from functools import partial
 
-from pdapp import wording
-from pdapp.language import _, from_sdk
+from pdapp import dates, wording
+from pdapp.language import _
 from pdapp.overview import Scores
 from pdapp.screens import entry_list
 from pdapp.screens.examination import ExaminationEntry
@@ -15,7 +15,7 @@ from pdapp.widgets import chart, theme
 from pdapp.widgets.blocks import Block, Column
 from pdapp.widgets.buttons import Action, Button, Row
 from pdapp.widgets.cards import CALM, bullet, card, notice, point, section
-from pdapp.widgets.page import Page
+from pdapp.widgets.page import Body
 from pdapp.widgets.text import Text, aside, heading
 from pdsdk import Forecast
 from pdsdk.history import EXAMINATION_DAYS, comparable_series
@@ -23,9 +23,15 @@ from pdsdk.history import EXAMINATION_DAYS, comparable_series
 _LISTED = 3
 
 
-def blocks(session: Session, scores: Scores, again: Action) -> list[Block | None]:
+def read(session: Session, again: Action, list_all: Action) -> Body:
     """`again` reads the journal anew and comes back here."""
+    scores = Scores.read(session.diary.patient, session.preferences.show_forecast)
+    return partial(_blocks, session, scores, again, list_all)
 
+
+def _blocks(
+    session: Session, scores: Scores, again: Action, list_all: Action
+) -> list[Block | None]:
     def show_forecast(shown: bool) -> None:
         session.change(show_forecast=shown)
         again()
@@ -41,16 +47,13 @@ def blocks(session: Session, scores: Scores, again: Action) -> list[Block | None
         forecast = [Button(_("Show the forecast"), partial(show_forecast, True), "secondary")]
     else:
         forecast = [_no_forecast(scores.reason)]
-    rows = [partial(entry_list.row, session, e, again) for e in reversed(scores.examinations)]
-    everything = partial(
-        session.frame.push, lambda: Page(_("Examinations"), [row() for row in rows])
-    )
+    newest = scores.examinations[::-1]
     return [
         _chart_card(scores),
         *forecast,
         section(_("Examinations")),
-        *(row() for row in rows[:_LISTED]),
-        Row(_("All examinations"), everything) if len(rows) > _LISTED else None,
+        *(entry_list.row(session, entry, again) for entry in newest[:_LISTED]),
+        Row(_("All scores and events"), list_all) if newest[_LISTED:] else None,
         add,
     ]
 
@@ -106,7 +109,9 @@ def _forecast_card(band: list[Forecast]) -> Block:
         basis = _("Your voice moves it by {points} points.").format(
             points=f"{now.explanation.voice_points:+.0f}"
         )
-
+    follows = _("It follows your score of {score} on {date}.").format(
+        score=f"{now.last_examination.motor_updrs:g}", date=dates.in_full(now.last_examination.day)
+    )
     between = _("{low} to {high}").format(low=f"{now.low:.0f}", high=f"{now.high:.0f}")
     return card(
         Column(
@@ -114,6 +119,7 @@ def _forecast_card(band: list[Forecast]) -> Block:
             Text(between, theme.TITLE, theme.VIOLET, bold=True),
             gap=0,
         ),
+        Text(follows, theme.SMALL),
         Text(_("In testing, about 9 in 10 examinations fell within such a range."), theme.SMALL),
         Text(_("Keep in mind"), theme.SMALL, bold=True),
         Column(
@@ -121,7 +127,7 @@ def _forecast_card(band: list[Forecast]) -> Block:
             bullet(
                 _("It is too wide to show a change that matters, and is no reason to skip a visit.")
             ),
-            *(bullet(from_sdk(caveat.text)) for caveat in now.caveats),
+            *(bullet(wording.caveat(caveat.text)) for caveat in now.caveats),
             gap=6,
         ),
         fill=theme.VIOLET_TINT,

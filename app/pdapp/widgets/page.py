@@ -41,3 +41,5 @@ class Page:
 
 
 Screen = Callable[[], Page]
+#: Makes a part of a page's body.
+Body = Callable[[], list[Block | None]]
