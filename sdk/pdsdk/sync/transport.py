@@ -81,7 +81,8 @@ def post(url: str, action: str, token: str, body: bytes = b"{}") -> dict[str, An
             content = response.read(_LARGEST_REPLY)
     except ssl.SSLCertVerificationError:
         raise failure("certificate") from None
-    except (OSError, http.client.HTTPException, ValueError):  # the last for a chunk's bad size
+    # http.client lets the last two out for a chunk of negative size.
+    except (OSError, http.client.HTTPException, ValueError, OverflowError):
         raise failure("unreachable") from None
     if response.status >= 500:
         raise failure("server_busy")

@@ -104,8 +104,8 @@ def restored_again_and_again(request):
     return reply(sound(request) | {"more": True, "records": [None]})
 
 
-def chunk_of_negative_size(request):
-    return b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n-5\r\n{}"
+def chunk_of(size):
+    return lambda _: b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n{}" % size
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,8 @@ def chunk_of_negative_size(request):
     [
         (more_of_nothing, "not_a_clinic"),
         (restored_again_and_again, "history_changed"),
-        (chunk_of_negative_size, "unreachable"),
+        (chunk_of(-5), "unreachable"),
+        (chunk_of(-(2**99)), "unreachable"),
     ],
 )
 def test_a_sync_comes_to_an_end(clinic, answer, code):
