@@ -24,6 +24,7 @@ _SURELY_DECIMAL = {
     )
     for mark in ".,"
 }
+_ALL_ZEROS = str.maketrans("123456789", "0" * 9)
 _STARTS_AS_NUMBER = re.compile(r"-?\d")
 # The minus sign and full-width forms. Unicode's own folding would also turn ten squared into 102.
 _TO_ASCII = {0x2212: 0x2D} | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
@@ -58,7 +59,7 @@ def plain_numbers(lines: str, marks_nearby: Callable[[], set[str]]) -> Floats | 
 
 
 def looks_cut(cells: Sequence[str]) -> bool:
-    """Whether the last of a column's numbers or dates is too short to pass for a whole one."""
+    """Whether the last of a column's numbers or dates is shorter than all, and starts like one."""
     last, others = cells[-1], [cell for cell in cells[:-1] if filled(cell)]
     if not (last and all(map(_STARTS_AS_NUMBER.match, [last, *others]))):
         return False
@@ -67,7 +68,8 @@ def looks_cut(cells: Sequence[str]) -> bool:
     telling = (len(others) >= 20 and min(lengths) >= 4) or (
         len(lengths) == 1 and min(lengths) >= 10
     )
-    return telling and len(last) < min(lengths)
+    starts = {cell[: len(last)].translate(_ALL_ZEROS) for cell in others}
+    return telling and len(last) < min(lengths) and last.translate(_ALL_ZEROS) in starts
 
 
 def read_number(cell: str, marks_nearby: Callable[[], set[str]]) -> float:

@@ -30,7 +30,7 @@ def tidy(cell: str) -> str:
 
 
 def as_lines(cells: Sequence[str]) -> str:
-    """Tidy cells as one text, a line each, which takes a sixth of their memory."""
+    """Tidy cells as one text, a line each, which takes far less memory than a string each."""
     lines = "\n".join(cells)
     untidy = not lines.isascii() or any(space in lines for space in " \t\r")
     if untidy or lines.count("\n") >= len(cells):

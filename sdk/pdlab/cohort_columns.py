@@ -1,4 +1,4 @@
-"""Many recordings held as columns: a `Recording` each takes 20 times the memory and time."""
+"""Many recordings held as columns: a `Recording` each takes many times the memory and time."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import pairwise
-from typing import NamedTuple, overload
+from typing import NamedTuple, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ from pdacoustics.names import CORE_MEASURES, DEFINITIONS_VERSION, MEASURES
 from pdsdk import times
 from pdsdk.entries import DEFAULT_MICROPHONE, EXTERNAL_ENGINE, Recording
 from pdsdk.history import VoiceRow
+
+T = TypeVar("T")
 
 
 class Setting(NamedTuple):
@@ -131,6 +133,13 @@ class Recordings(Sequence[Recording]):
 
     def __iter__(self) -> Iterator[Recording]:
         return (self[index] for index in range(len(self)))
+
+    def __add__(self, others: Iterable[T]) -> tuple[Recording | T, ...]:
+        return (*self, *others)
+
+    def __radd__(self, others: Iterable[T]) -> tuple[Recording | T, ...]:
+        """So that `patient.examinations + patient.recordings` gives all entries."""
+        return (*others, *self)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

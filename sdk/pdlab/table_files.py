@@ -35,7 +35,7 @@ class Grid:
 
     rows: Iterator[list[str]]
     sheet: str | None = None
-    #: Text that ends in neither a line break nor a quote may have been cut off within its last cell.
+    #: Text that ends in no line break or quote may have been cut off within its last cell.
     open_ended: bool = False
 
 

@@ -101,9 +101,9 @@ class Rows:
 
     def _may_be_title(self, row: list[str]) -> bool:
         values = len(row) - row.count("")
-        return values <= self._most_in_title or (
-            values < self._header.width and _content(row) in self._titles
-        )
+        if values <= self._most_in_title:
+            return any(map(str.isalpha, "".join(row)))
+        return values < self._header.width and _content(row) in self._titles
 
     def _fitted(self, number: int, row: list[str]) -> _Numbered:
         """One cell too few or too many would put every later value under the wrong heading."""

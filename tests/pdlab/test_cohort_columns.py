@@ -48,7 +48,7 @@ def test_columns_give_the_patient_that_entries_give(rows):
     for recordings in (columns, entries):
         patient = Patient.create("a", Profile(1950, "male"), [], recordings)
         assert list(patient.recordings) == expected
-        assert list(patient.recordings[-2:]) == expected[-2:]
+        assert patient.recordings[:-2] + patient.recordings[-2:] == tuple(expected)
         assert patient.voice_rows() == list(map(voice_row, expected))
         assert pickle.loads(pickle.dumps(patient)) == patient
 

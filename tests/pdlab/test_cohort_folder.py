@@ -227,7 +227,7 @@ def test_days_do_not_depend_on_the_hosts_zone(folder, zone):
     code = (
         "import sys; from pdlab.cohort_source import read_cohort\n"
         "for p in read_cohort(sys.argv[1]).patients:\n"
-        "    for e in (*p.examinations, *p.recordings): print(e.id, e.day)"
+        "    for e in p.examinations + p.recordings: print(e.id, e.day)"
     )
     output = subprocess.check_output(
         [sys.executable, "-c", code, folder()], env=os.environ | {"TZ": zone}, text=True

@@ -91,6 +91,7 @@ def test_titles_and_totals_are_noted_with_their_rows(read):
 def test_rows_that_only_resemble_titles_and_totals_are_data(read):
     table = read(f"Export\n{FIRST}Sum,3,on\nState,,\nPeña,7,off\nLast,,\n")
     assert table.texts("name") == ["Müller", "Sum", "State", "Peña", "Last"]
+    assert read(f"Export\n{FIRST}007,,\n{SECOND}").texts("name") == ["Müller", "007", "Peña"]
 
 
 @pytest.mark.parametrize(
@@ -138,6 +139,11 @@ def test_a_last_value_that_is_plainly_cut_is_refused(read, cells, method):
     error = refusal(lambda: values(whole[:-1]))
     assert error.code == "cut_off"
     assert repr(cells[-1][:-1]) in error.message
+
+
+def test_a_last_date_may_be_shorter_in_its_own_way(read):
+    table = read("n,x\n1,10/15/2024\n1,11/20/2024\n1,1/15/2025", required=["n", "x"])
+    assert table.times("x")[-1].date() == date(2025, 1, 15)
 
 
 def test_a_cut_just_before_the_last_value_is_noted(read):
