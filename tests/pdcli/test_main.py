@@ -1,5 +1,6 @@
 """What every command shares."""
 
+import os
 import subprocess
 import sys
 
@@ -41,3 +42,10 @@ def test_without_an_action_the_choices_are_shown(pdsdk_command, words):
 def test_the_first_help_loads_no_library():
     program = "import sys, pdcli.main; pdcli.main.main([]); print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).endswith("False\n")
+
+
+def test_a_name_that_the_output_cannot_encode_is_escaped(tmp_path):
+    words = ["patient", "create", "声.db", "--birth-year", "1958", "--sex", "male"]
+    narrow = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    out = subprocess.check_output([sys.executable, "-m", "pdcli", *words], cwd=tmp_path, env=narrow)
+    assert out.startswith(rb"\u58f0.db: male")
