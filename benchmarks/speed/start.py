@@ -14,6 +14,6 @@ def rows(folder: Path) -> Iterator[Row]:
     yield Row("`pdsdk --help`", command("", "--help", repeats=9), beside="target 150 ms")
     helps = {f"`{name}`": (command("", name, "--help", repeats=3), None) for name in COMMANDS}
     yield slowest("commands' `--help`", helps)
-    python = Path(sys.executable)
-    yield Row("`import pdsdk`", command("", "-c", "import pdsdk", repeats=9, program=python))
+    line = "from pdsdk import Forecaster"
+    yield Row(f"`{line}`", command("", "-c", line, repeats=9, program=Path(sys.executable)))
     yield Row("`pdsdk demo`", command("", "demo", repeats=9))
