@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 import numpy as np
 
 from pdacoustics import synthesize
-from pdsdk import Forecaster, analyze
+from pdsdk import Forecaster
 from pdsdk.entries import Entry, Examination, Profile, Recording
 from pdsdk.features import Inputs, build_inputs
 from pdsdk.history import History
@@ -45,7 +45,7 @@ class Workload:
             self.recording.write_bytes(recording)
         profile = Profile(date.today().year - 67, "female")
         with closing(Journal(folder / "history.db", profile)) as journal:
-            journal.merge(journal.id, synthetic_history(days, per_day))
+            journal.merge(journal.id, _synthetic_history(days, per_day))
         return self
 
     def fresh_journal(self) -> Path:
@@ -73,9 +73,13 @@ def features(journal: Journal, days_ago: int = 0, horizon_days: int = 0) -> Inpu
     return build_inputs(history, horizon_days)
 
 
-def synthetic_history(days: int, per_day: int) -> list[Entry]:
+def _synthetic_history(days: int, per_day: int) -> list[Entry]:
+    """What daily check-ins leave behind: recordings, and a kept forecast for each day."""
     today, random = date.today(), np.random.default_rng(0)
-    typical = analyze(synthesize(), sample_rate=RATE).measures
+    with Forecaster(birth_year=today.year - 67, sex="female") as model:
+        model.add_examination(motor_updrs=20, scale="updrs")
+        real, forecast = model.add_recording(synthesize(), sample_rate=RATE), model.forecast()
+    typical = real.measures
     span = range(
         _LAST_EXAMINATION_DAYS_AGO, _LAST_EXAMINATION_DAYS_AGO + days + 1, _EXAMINATION_EVERY_DAYS
     )
@@ -89,5 +93,6 @@ def synthetic_history(days: int, per_day: int) -> list[Entry]:
         noise = (random.uniform(0.95, 1.05, len(typical)) + swing).tolist()
         measures = {name: value * noise.pop() for name, value in typical.items()}
         morning = datetime.combine(today - timedelta(ago), time(9))
-        entries.append(Recording.create(measures, at=morning))
-    return entries
+        entries.append(replace(Recording.create(measures, at=morning), quality=real.quality))
+    kept = {e.day: forecast.as_entry(e.at) for e in entries if isinstance(e, Recording)}
+    return [*entries, *kept.values()]

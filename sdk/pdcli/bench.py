@@ -16,6 +16,9 @@ from pdsdk.runtimes import DEVICES
 if TYPE_CHECKING:
     from torch import nn
 
+#: By name, since each timing runs in a process of its own.
+BASELINE = f"{__name__}:torch_network"
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -53,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
         days=args.days,
         per_day=args.per_day,
         rebuild=args.rebuild,
-        baseline="" if args.no_torch else f"{__name__}:{torch_network.__name__}",
+        baseline="" if args.no_torch else BASELINE,
     )
     report = run_benchmark(settings)
     print(json.dumps(report, indent=1) if args.json else report_text(report))
