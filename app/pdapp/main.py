@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from pathlib import Path
 
 from pdapp import language
@@ -26,5 +25,4 @@ def main(folder: Path | None = None, recorder: Recorder | None = None) -> None:
         )
     from pdapp.window import DiaryApp
 
-    gc.freeze()  # else collecting a page's widgets walks all that was imported, and stalls a tap
     DiaryApp(host).run()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from typing import cast
 
 from pdsdk import BundleError, Examination, Forecast, Forecaster, NoForecast, Recording, times
 from pdsdk.outbox import SyncStatus
@@ -49,7 +48,7 @@ class Scores:
 
     @classmethod
     def read(cls, patient: Forecaster, with_forecast: bool) -> Scores:
-        examinations = cast(list[Examination], patient.entries(kind="examination"))
+        examinations = patient.entries(kind=Examination)
         if not with_forecast:
             return cls(examinations, [], "hidden")
         try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from pathlib import Path
 
 from kivy.app import App
@@ -17,6 +18,8 @@ from pdapp.widgets.frame import Frame
 from pdapp.widgets.keys import Keys
 
 _TICK_S = 10
+#: After a new page: it has been drawn by then, and is not yet tapped.
+_COLLECT_S = 0.25
 
 
 class DiaryApp(App):
@@ -41,6 +44,11 @@ class DiaryApp(App):
         self._ticks = Clock.schedule_interval(self._tick, _TICK_S)
         start.begin(self.session)
         return self.session.frame
+
+    def on_start(self) -> None:
+        """Left to itself, Python frees several old pages at once, in the midst of a tap."""
+        gc.freeze()  # else each collection walks all that was imported
+        self.session.frame.bind(children=Clock.create_trigger(lambda _s: gc.collect(), _COLLECT_S))
 
     def open_settings(self, *_args: object) -> None:
         """F1 would open Kivy's own."""

@@ -1,6 +1,8 @@
 """What a shaking hand, a mouse and a keyboard do."""
 
+import gc
 import random
+import weakref
 
 import pytest
 from hypothesis import given
@@ -136,3 +138,16 @@ def test_taps_at_random_lose_no_entry_and_break_nothing(app):
         if not labels or choose((True, False)):
             app.settle()
     assert before <= {entry.id for entry in app.patient.entries(withdrawn=True)}
+
+
+def test_an_old_page_is_freed_while_the_new_one_is_read(app):
+    gc.disable()
+    try:
+        app.app.on_start()
+        app.tap("Settings")
+        old = weakref.ref(app.frame.sheet)
+        app.tap("Today")
+        app.wait(lambda: old() is None)
+    finally:
+        gc.unfreeze()
+        gc.enable()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from pdapp import wording
@@ -23,7 +24,7 @@ class History:
     def __init__(self, session: Session) -> None:
         self._session, self._frame = session, session.frame
         self._entries = EntryList(session, self.open)
-        self._readers = {
+        self._readers: dict[str, Callable[[], Body]] = {
             "voice": VoiceView(session, self.open).read,
             "scores": partial(scores.read, session, self.open, self._list_scores),
             "entries": self._entries.read,
