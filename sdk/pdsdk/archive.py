@@ -34,7 +34,7 @@ class Archive:
         head = json.dumps(
             {"format": FORMAT, "format_version": FORMAT_VERSION, "sha256": digest} | about
         )
-        # An entry a line: with `indent`, json falls back on an encoder that is far slower.
+        # An entry a line: with `indent`, json falls back on an encoder that is half as fast.
         lines = ",\n".join(map(json.dumps, entries))
         try:
             with new_private_file(file) as stream:

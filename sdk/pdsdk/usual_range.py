@@ -9,7 +9,7 @@ import numpy as np
 
 from pdacoustics.names import CORE_MEASURES
 from pdsdk import weekly
-from pdsdk.history import Floats, Voice
+from pdsdk.history import Floats, Ints, Voice
 
 #: The range comes from the earliest days in view, so that a later change shows against it.
 FEWEST_DAYS, MOST_DAYS = 14, 56
@@ -43,7 +43,7 @@ def _series(voice: Voice, setting: int, today: date) -> Series:
     rows = np.flatnonzero(voice.setting == setting)
     offsets, day = np.unique(-voice.days_ago[rows], return_inverse=True)
     daily = weekly.means(weekly.additive(voice.measures[rows]), day, len(offsets))
-    bounds = weekly.measured(np.array([_bounds(column) for column in daily.T]).T)
+    bounds = weekly.measured(np.array([_bounds(column, offsets) for column in daily.T]).T)
     return Series(
         microphone=voice.microphones[rows[0]],
         medication=voice.medications[rows[0]],
@@ -58,10 +58,13 @@ def _series(voice: Voice, setting: int, today: date) -> Series:
     )
 
 
-def _bounds(column: Floats) -> tuple[float, float]:
-    baseline = column[~np.isnan(column)][:MOST_DAYS]
-    if len(baseline) < FEWEST_DAYS:
+def _bounds(column: Floats, days: Ints) -> tuple[float, float]:
+    taken = ~np.isnan(column)
+    if taken.sum() < FEWEST_DAYS:
         return np.nan, np.nan
+    # By the calendar: at two recordings a week, 56 of them would take in any change.
+    early = np.count_nonzero(days[taken] < days[taken][0] + MOST_DAYS)
+    baseline = column[taken][: max(int(early), FEWEST_DAYS)]
     middle = float(np.median(baseline))
     spread = _SPREAD * float(np.median(np.abs(baseline - middle)))
     return middle - spread, middle + spread

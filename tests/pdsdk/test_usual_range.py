@@ -31,6 +31,14 @@ def test_the_range_holds_most_ordinary_days_and_a_later_change_shows_against_it(
     assert series.days[3] == START + timedelta(3)
 
 
+@pytest.mark.parametrize("every", [3, 5])
+def test_a_change_shows_for_someone_who_records_seldom(patient, measures, every):
+    fill(patient, measures, range(0, 85, every))
+    fill(patient, measures, later := range(90, 170, every), roughness=0.6)
+    (series,) = patient.voice_series(at=START + timedelta(170))
+    assert min(series.values["jitter_local"][-len(later) :]) > series.usual["jitter_local"][1]
+
+
 def test_a_range_needs_two_weeks_and_an_empty_journal_has_no_series(patient, measures):
     assert patient.voice_series() == []
     fill(patient, measures, range(14))
