@@ -48,14 +48,14 @@ class Pitch:
         return self.f0_hz > 0
 
     def within(self, rows: slice) -> Pitch:
-        """These frames, tracked as if they were all there is.
+        """These frames; if their track has a break, it is found again from them alone.
 
         A voice that repeats about as well over two cycles as over one is otherwise given its
         octave by whatever onset or noise lies around it.
         """
-        candidates = self.candidates[:, :, rows]
-        whole = candidates.shape == self.candidates.shape
-        f0_hz = self.f0_hz if whole else _chosen(candidates)
+        candidates, f0_hz = self.candidates[:, :, rows], self.f0_hz[rows]
+        if len(f0_hz) < len(self.f0_hz) and not smooth_steps(f0_hz).all():
+            f0_hz = _chosen(candidates)
         return Pitch(self.spectra[rows], f0_hz, self.periodicity[rows], candidates)
 
 
@@ -70,6 +70,12 @@ def track_pitch(sound: Resampled) -> Pitch:
         del pitch  # its spectra are the largest thing in memory
         return _track_low(sound)
     return pitch
+
+
+def smooth_steps(f0_hz: Floats) -> Flags:
+    """Whether the pitch runs on from each frame to the next, voiced and without a jump."""
+    smooth: Flags = np.abs(f0_hz[1:] - f0_hz[:-1]) < 0.1 * np.minimum(f0_hz[1:], f0_hz[:-1])
+    return smooth
 
 
 def harmonic_share(pitch: Pitch) -> Floats:
