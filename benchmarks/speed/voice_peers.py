@@ -1,0 +1,75 @@
+"""`pdsdk.analyze` and its peers, taking turns so that a busy machine slows them all alike."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+import opensmile
+import parselmouth
+import pyrpde
+import soxr
+from parselmouth.praat import call
+
+import pdsdk
+from pdacoustics.arrays import Floats
+
+Recording = tuple[Floats, int]
+Route = Callable[[Floats, int], object]
+
+_ROUNDS = 3
+#: The slower peers get one in so many recordings, once; all of them would take a quarter hour.
+_SLOW_EVERY = 20
+
+
+def ours(samples: Floats, rate: int) -> pdsdk.Analysis:
+    return pdsdk.analyze(samples, sample_rate=rate)
+
+
+def praat(samples: Floats, rate: int, method: str = "ac") -> object:
+    sound = parselmouth.Sound(samples, rate)
+    pitch = getattr(sound, f"to_pitch_{method}")(pitch_floor=75, pitch_ceiling=600)
+    pulses = call([sound, pitch], "To PointProcess (cc)")
+    return call([sound, pitch, pulses], "Voice report", 0, 0, 75, 600, 1.3, 1.6, 0.03, 0.45)
+
+
+def _praat_and_pyrpde(samples: Floats, rate: int) -> object:
+    resampled = soxr.resample(samples - samples.mean(), rate, 25_000).astype(np.float32)
+    scaled = resampled / np.abs(resampled).max()
+    return praat(samples, rate), pyrpde.rpde(scaled, tmax=1000, parallel=False)
+
+
+_SMILE = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
+_SLOW: dict[str, Route] = {
+    "openSMILE": _SMILE.process_signal,
+    "Praat cc": partial(praat, method="cc"),
+    "Praat with pyrpde": _praat_and_pyrpde,
+}
+
+
+def ours_and_praat(recording: Recording) -> list[float]:
+    """CPU seconds of each."""
+    rounds = [[_cpu_s(route, recording) for route in (ours, praat)] for _ in range(_ROUNDS)]
+    return list(np.median(rounds, axis=0))
+
+
+def per_second(recordings: Sequence[Recording]) -> dict[str, float]:
+    """Each route's CPU seconds for a second of audio, ours first."""
+    for route in (praat, *_SLOW.values()):
+        route(recordings[0][0][:8000], recordings[0][1])  # imports and compilation
+    spent, heard = np.zeros((2, 2 + len(_SLOW)))
+    for number, recording in enumerate(recordings):
+        times = ours_and_praat(recording)
+        if number % _SLOW_EVERY == 0:
+            times += [_cpu_s(route, recording) for route in _SLOW.values()]
+        spent[: len(times)] += times
+        heard[: len(times)] += len(recording[0]) / recording[1]
+    return dict(zip(["ours", "Praat", *_SLOW], spent / heard, strict=True))
+
+
+def _cpu_s(route: Route, recording: Recording) -> float:
+    start = time.process_time()
+    route(*recording)
+    return time.process_time() - start
