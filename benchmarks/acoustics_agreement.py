@@ -1,4 +1,4 @@
-"""How far our measures lie from Praat's on the same segment: the table in docs/measures.md.
+"""How far our measures lie from Praat's, and move with the room: the tables in docs/measures.md.
 
 python benchmarks/acoustics_agreement.py VOWELS
 """
@@ -18,7 +18,11 @@ from pdlab.batch import find_audio
 from pdlab.progress import progress
 from pdsdk.audio import load
 
-COMPARED = [name for name in MEASURES if name not in ("rpde", "dfa", "ppe")]
+_OURS_ALONE, _MULTIPLES = ("rpde", "dfa", "ppe"), ("jitter_ddp", "shimmer_dda")
+COMPARED = [name for name in MEASURES if name not in (*_OURS_ALONE, *_MULTIPLES)]
+#: Seconds of quiet before a vowel; they also put it at three phases of the 10 ms frames.
+LEADS_S = (1.0, 0.7033, 0.5067)
+ROOM_DB = -55
 
 
 def compare(files: list[Path]) -> dict[str, str]:
@@ -46,6 +50,29 @@ def compare(files: list[Path]) -> dict[str, str]:
     return cells
 
 
+def steadiness(files: list[Path]) -> None:
+    """Prints how far apart three takes of one vowel lie, which differ only in the quiet room."""
+    names, taken = ["jitter_local", "shimmer_local", "nhr", "hnr", "rpde", "ppe"], []
+    for file in progress(files, "Repeating", "files"):
+        audio = load(file)
+        rate, takes = audio.sample_rate, []
+        for seed, lead_s in enumerate(LEADS_S):
+            take = np.pad(audio.samples, (round(lead_s * rate), rate // 2))
+            room = np.random.default_rng(seed).standard_normal(len(take))
+            take = take + room * audio.samples.std() * 10 ** (ROOM_DB / 20)
+            measures = pdsdk.analyze(take, sample_rate=rate).measures
+            takes.append([measures.get(name, np.nan) for name in names])
+        taken.append(takes)
+    low, high = np.min(taken, axis=1), np.max(taken, axis=1)
+    spread = np.hstack([100 * (high[:, :3] / low[:, :3] - 1), (high - low)[:, 3:]])
+    styles = ["{:.1f}%"] * 3 + ["{:.2f} dB", "{:.3f}", "{:.3f}"]
+    print("| |", " | ".join(f"`{name}`" for name in names), "|")
+    print("|---" * (1 + len(names)) + "|")
+    for label, rank in {"median": 50, "90th percentile": 90, "worst": 100}.items():
+        cells = map(str.format, styles, np.nanpercentile(spread, rank, axis=0))
+        print("|", " | ".join([label, *cells]), "|")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -57,3 +84,5 @@ if __name__ == "__main__":
     print("|---" * (1 + len(sets)) + "|")
     for label in columns[0]:
         print("|", " | ".join([label, *(column[label] for column in columns)]), "|")
+    print()
+    steadiness(find_audio(sets))
