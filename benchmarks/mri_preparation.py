@@ -1,4 +1,4 @@
-"""Dice of the brain mask against each head's reference, and the time to prepare it.
+"""Dice of the brain mask against each head's reference.
 
 python benchmarks/mri_preparation.py DATA/mri
 """
@@ -6,14 +6,11 @@ python benchmarks/mri_preparation.py DATA/mri
 from __future__ import annotations
 
 import argparse
-import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from scipy import ndimage
 
-from pdstaging.preparation.outputs import write_prepared
 from pdstaging.preparation.scans import prepare
 from pdstaging.preparation.volumes import read_nifti
 
@@ -21,21 +18,17 @@ from pdstaging.preparation.volumes import read_nifti
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds ixi/ and mni152/")
-    parser.add_argument("--cached", action="store_true", help="use and fill the cache")
     args = parser.parse_args()
     heads = {
         file: file.with_name(file.name.replace("_T1", "_T1_DLMUSE"))
         for file in sorted(args.folder.glob("ixi/*_T1.nii.gz"))
     } | {args.folder / "mni152/2mm_T1.nii.gz": args.folder / "mni152/2mm_brainmask.nii.gz"}
-    print(f"{'head':<28}{'Dice':>6}{'CPU s':>7}{'wall s':>8}")
+    print(f"{'head':<28}{'Dice':>6}")
     for head, reference in heads.items():
-        cpu, wall = time.process_time(), time.perf_counter()
-        with tempfile.TemporaryDirectory() as folder:
-            write_prepared(scan := prepare(head, cached=args.cached), Path(folder))
-        cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
+        scan = prepare(head)
         truth = ndimage.binary_fill_holes(read_nifti(reference).voxels > 0)
         dice = 2 * np.sum(scan.mask & truth) / (scan.mask.sum() + truth.sum())
-        print(f"{head.name:<28}{dice:6.3f}{cpu:7.1f}{wall:8.1f}", flush=True)
+        print(f"{head.name:<28}{dice:6.3f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -41,12 +41,12 @@ def prepare(scan: Path, *, cached: bool = False) -> Prepared:
     """With `cached`, the brain mask, which is the slow step, is kept in the user's cache."""
     volume = read_scan(scan)
     plausibility.check_volume(volume)
-    mask = _remembered_mask(volume) if cached else brain_mask(volume)
+    mask = remembered_mask(volume) if cached else brain_mask(volume)
     plausibility.check_brain(volume, mask)
     return Prepared(volume, mask, brain_slices(volume, mask))
 
 
-def _remembered_mask(volume: Volume) -> Flags:
+def remembered_mask(volume: Volume) -> Flags:
     digest = hashlib.sha256(
         f"{VERSION} {volume.voxels.shape} {volume.affine.round(3) + 0}".encode()
     )

@@ -102,7 +102,7 @@ def _rows(
         table.notes.append(f"{table.name}: of two columns, the first is read: {some_of(twice)}.")
     values = np.column_stack([column_numbers(table, name) for name in names])
     rows = [dict(zip(names, row, strict=True)) for row in values.tolist()]
-    has_measure = ~np.isnan(values).all(1)
+    has_measure = (~np.isnan(values)).sum(1)
     # A row with no measure is left out, as in training. A person with no other is refused.
     found = {
         owner: [rows[place] for place in [p for p in places if has_measure[p]] or places]

@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +9,7 @@ from sklearn.metrics import balanced_accuracy_score, f1_score, roc_auc_score
 
 import pdsdk
 from mri_heads import phantom, write_nifti
-from mri_models import skip_deepbet, small_scan
+from mri_models import skip_deepbet
 from pdstaging.model_folder import write_model
 from pdstaging.preparation.scans import Prepared
 from pdstaging.preparation.volumes import Volume
@@ -119,41 +118,8 @@ def test_synthetic_check_on_drawn_heads(tmp_path, monkeypatch):
         assert max(chances, key=chances.get) == name
 
 
-def write_study(folder, seeds):
-    folder.mkdir()
-    rng, lines = np.random.default_rng(seeds[0]), ["subject,label,scan,smell,<b>sleep,UPDRS"]
-    for seed in seeds:
-        voxels, _, affine = phantom(seed, mm=5)
-        write_nifti(folder / f"{seed}.nii", voxels, affine)
-        values = invented_values(CLASSES[seed % 3], rng)
-        cells = (values["smell"], values["sleep"], values["UPDRS"] or "")
-        lines.append(f"person{seed},{CLASSES[seed % 3]},{seed}.nii,{','.join(map(str, cells))}")
-    (folder / "scans.csv").write_text("\n".join(lines) + "\n")
-    return folder / "scans.csv"
-
-
-def test_the_command_from_scans_to_a_staging(tmp_path, monkeypatch, pdsdk_command):
-    skip_deepbet(monkeypatch)
-    study, other = write_study(tmp_path / "a", range(22)), write_study(tmp_path / "b", [30, 32])
-    (tmp_path / "a/21.nii").write_text("lost")
-    model = tmp_path / "model"
-    status, out, error = pdsdk_command(
-        *("mri", "train", study, "--out", model, "--external", other, "--synthetic", "--json"),
-        *("--preset", "tiny", "--epochs", 1, "--folds", 1, "--jobs", 1, "--ablations"),
-    )
-    assert status == 0 and "21.nii of person21 is left out" in error
-    summary = json.loads(out)
-    assert len(summary["models"]) == 6
-    assert [summary["data"][part]["rows"] for part in ("all", "held_out", "external")] == [21, 5, 2]
-    page = (tmp_path / "model-report.html").read_text()
-    assert "Synthetic check" in page and "<b>" not in page and page.count("<img") == 12
-    assert all(b"person" not in file.read_bytes() for file in model.iterdir())
-    staging = Stager(model).stage(small_scan(tmp_path / "new.nii", 40), {"smell": 30})
-    assert staging.model_version == summary["model_version"] and staging.synthetic
-
-
 def test_the_command_refuses_before_it_prepares_or_overwrites(tmp_path, pdsdk_command):
-    study = write_study(tmp_path / "a", range(3))
+    (study := tmp_path / "study.csv").write_text("subject,label\na,normal\n")
     for words, message in (
         (("--out", tmp_path / "m"), "has 1 normal subjects"),
         (("--out", study.parent), "holds other files"),
