@@ -94,9 +94,15 @@ def _read(screener: Screener, args: argparse.Namespace) -> Unlabelled:
 
 def _from_usable(screener: Screener, files: Sequence[Path]) -> Screening:
     """As in training, a person's unusable recordings are left out. With no other, it raises."""
-    heard = [analyze(file) for file in files]
-    usable = [each for each in heard if each.quality.usable]
-    result = screener.predict_recording(*(usable or heard))
+    heard = [(file, analyze(file)) for file in files]
+    usable = [(file, each) for file, each in heard if each.quality.usable]
+    if len(files) > 1:
+        for file, each in usable or heard:  # alone first, so that a refusal names its file
+            try:
+                screener.predict_recording(each)
+            except Error as error:
+                raise type(error)(error.code, f"{file}: {error.message}") from None
+    result = screener.predict_recording(*(each for _, each in usable or heard))
     if len(usable) == len(heard):
         return result
     caveat = Caveat("unusable_left_out", "Some of the person's recordings were unusable.")

@@ -115,6 +115,9 @@ def test_from_a_folder_of_recordings_to_a_probability(tmp_path, pdsdk_command):
         assert (status, first["person"], first["rows"], second["rows"]) == (0, "A 1", 2, 1)
         assert first["probability"] == screener.predict_recording(*takes).probability
         assert first["caveats"][-1]["code"] == "unusable_left_out"
+    (folder / "labels.csv").write_text("file,who\nv16,A\nv16,A\n")
+    status, out, _ = pdsdk_command("screen", "predict", bundle, folder, "--subject", "who")
+    assert status == 1 and out.startswith(f"person A: refused. {files[0]}: ")
     (tmp_path / "kept").replace(folder / "labels.csv")
     # Only in the names: the folders above them would match too.
     out = pdsdk_command("screen", "predict", bundle, *takes, "--subject-pattern", "[a-z]")[1]
