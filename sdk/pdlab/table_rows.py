@@ -12,7 +12,8 @@ from pdlab.table_header import Header
 from pdsdk.errors import InvalidInput
 
 _TOTALS = {"total", "totals", "subtotal", "grandtotal", "sum", "average", "mean", "count"}
-_FIGURE = re.compile(r"[-+]?[\d.,' ]+(?:[eE][-+]?\d+)?|#\S+")  # or a formula's error
+_DATE = r"\d+\. ?\d\d?\.|(?:19|20)\d\d[01]\d[0-3]\d$"  # 15.03.2024 or 20240315
+_FIGURE = re.compile(rf"(?!{_DATE})[-+]?[\d.,' ]+(?:[eE][-+]?\d+)?|#\S+")  # or a formula's error
 _ROWS_NAMED = 10
 
 _Numbered = tuple[int, list[str]]

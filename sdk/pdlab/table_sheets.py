@@ -21,6 +21,7 @@ _LAST_ROW = 2**20
 _MOST_CELLS = 20_000_000
 
 # openpyxl's streaming reader tells of neither merged cells nor formulas, so they are looked up.
+_PREFIX = re.compile(rb"<(\w+:)worksheet\b")  # .NET's libraries write <x:c> for <c>
 _MERGED = re.compile(rb'<mergeCell ref="([A-Z]{1,3}\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 _FORMULA = re.compile(
     rb'<c r="([A-Z]{1,3}\d{1,7})"([^<>]*)><f\b[^<>]*>(?:[^<]*</f>)?(?:<v ?/>|<v>(0?)</v>)?</c>'
@@ -40,6 +41,8 @@ def sheet_rows(sheet: ReadOnlyWorksheet) -> Iterator[list[str]]:
 
     with sheet._get_source() as source:  # type: ignore[attr-defined]
         xml = source.read()
+    if prefix := _PREFIX.search(xml, 0, 1000):
+        xml = xml.replace(b"<" + prefix[1], b"<").replace(b"</" + prefix[1], b"</")
     merged: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
     for first, last in _MERGED.findall(xml):
         number, place = cell(first)

@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from pdlab import table_files, table_sheets, tables
 from pdlab.tables import read_parts, read_table
@@ -42,7 +43,7 @@ def refusal(call):
     return caught.value
 
 
-def workbook(*lines, merged=(), edits=()):
+def workbook(*lines, merged=(), edits=(), only=""):
     book, saved, edited = openpyxl.Workbook(), io.BytesIO(), io.BytesIO()
     book.active.append(["About this study"])
     sheet = book.create_sheet("data")
@@ -54,7 +55,7 @@ def workbook(*lines, merged=(), edits=()):
     with zipfile.ZipFile(saved) as source, zipfile.ZipFile(edited, "w") as target:
         for name in source.namelist():
             content = source.read(name).replace(b"<v />", b"<v/>").replace(b"<v></v>", b"<v/>")
-            for old, new in edits:
+            for old, new in edits if only in name else ():
                 content = content.replace(old, new)
             target.writestr(name, content)
     return edited.getvalue()
@@ -92,6 +93,13 @@ def test_rows_that_only_resemble_titles_and_totals_are_data(read):
     table = read(f"Export\n{FIRST}Sum,3,on\nState,,\nPeña,7,off\nLast,,\n")
     assert table.texts("name") == ["Müller", "Sum", "State", "Peña", "Last"]
     assert read(f"Export\n{FIRST}007,,\n{SECOND}").texts("name") == ["Müller", "007", "Peña"]
+
+
+@pytest.mark.parametrize("day", ["15.03.2024", "15. 3. 24", "2024.03.15", "20240315", "31.02.2024"])
+def test_a_date_in_figures_shows_that_a_row_is_no_total(read, day):
+    text = f"name;date;score\nSum;{day};21,5\nSum;;1.234.567,5\n"
+    table = read(text, required=["name", "date"])
+    assert (table.texts("date"), table.notes) == ([day], ["t.csv: passed over as totals: row 3."])
 
 
 @pytest.mark.parametrize(
@@ -178,6 +186,16 @@ def test_a_formula_that_was_never_calculated_is_neither_empty_nor_zero(read, sto
     error = refusal(lambda: rows(table))
     assert error.code == "uncalculated_formula"
     assert "row 2, column score" in error.message
+
+
+def test_a_sheet_whose_tags_have_a_prefix_keeps_its_merges_and_formulas(read):
+    tags = [b"worksheet", b"sheetData", b"row", b"c ", b"c>", b"v", b"f>", b"is>", b"t>", b"mergeC"]
+    edits = [(b"<worksheet ", b'<worksheet xmlns:x="%s" ' % SHEET_MAIN_NS.encode())]
+    edits += [(start + tag, start + b"x:" + tag) for tag in tags for start in (b"<", b"</")]
+    lines = [COLUMNS, ["a", 1, "on"], ["b", "=1+1"]]
+    table = read(workbook(*lines, merged=["C2:C3"], edits=edits, only="sheet2"), "t.xlsx")
+    assert table.words("state") == ["on", "on"]
+    assert refusal(lambda: table.floats("score")).code == "uncalculated_formula"
 
 
 def test_a_sheet_that_reaches_too_far_is_refused(read, monkeypatch):
