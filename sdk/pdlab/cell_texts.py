@@ -13,6 +13,7 @@ _NO_VALUE = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "nan", "null"}
 _SPREADSHEET_ERRORS = {"#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
 _SPACES = re.compile(r"[^\S\r\n]+")
+_STRIPPED = " \t\r\v\f\x1c\x1d\x1e\x1f"  # what `str.strip` takes from ASCII, besides \n
 _CONTROL = re.compile(r"[\x00-\x1f]")
 _PUNCTUATION = re.compile(r"[\W_]+")
 
@@ -32,7 +33,7 @@ def tidy(cell: str) -> str:
 def as_lines(cells: Sequence[str]) -> str:
     """Tidy cells as one text, a line each, which takes far less memory than a string each."""
     lines = "\n".join(cells)
-    untidy = not lines.isascii() or any(space in lines for space in " \t\r")
+    untidy = not lines.isascii() or any(space in lines for space in _STRIPPED)
     if untidy or lines.count("\n") >= len(cells):
         tidied = {cell: tidy(cell).replace("\n", "\r") for cell in set(cells)}
         return "\n".join(map(tidied.__getitem__, cells))

@@ -8,12 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pdlab.cell_numbers import plain_numbers, read_number
-from pdlab.cell_texts import filled
+from pdlab.cell_texts import as_lines, filled, tidy
 from pdlab.cell_times import DateOrder, iso_times, readings
 from pdsdk.errors import InvalidInput
 
 NUMERALS = st.lists(st.sampled_from([*"0017.,-+e", "234", "NA", "true", "[", " "]), max_size=4)
 ZONES = st.none() | st.integers(-1439, 1439).map(lambda east: timezone(timedelta(minutes=east)))
+
+
+def test_a_column_of_texts():
+    for code in range(256):
+        cells = ["a", f"{chr(code)}b{chr(code)}"]
+        assert as_lines(cells).split("\n") == list(map(tidy, cells))
 
 
 @settings(max_examples=400)
