@@ -13,7 +13,8 @@ from pdsdk.errors import InvalidInput
 _DAY = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(0[1-9]|1[0-2])\2([0-3]\d)")
 _MOMENT = re.compile(
     _DAY.pattern
-    + r"(?:(?:[-_ T]|[_ ]at[_ ])?([01]\d|2[0-3])([-_.:h]?)([0-5]\d)(?:\6([0-5]\d))?)?(?!\d)"
+    + r"(?:(?:[-_ T]|[_ ]at[_ ])?([01]\d|2[0-3])([-_.:h]?)([0-5]\d)(?:\6([0-5]\d))?"
+    + r"(?i:[-_ ]?([ap])m(?![a-z]))?)?(?!\d)"
 )
 # 01-02-2024_09_10 must not pass for the tenth of September.
 _YEAR_LAST = re.compile(r"(?<![^\W_])\d\d?([-_.])\d\d?\1(?:19|20)\d\d(?!\d)")
@@ -30,11 +31,16 @@ def possible_patients(file: str) -> set[str]:
 def moment_in(file: str) -> datetime:
     """From the name, or else a folder named for its day: export-2026-03-20 dates nothing."""
     path = PureWindowsPath(file)
-    found = _MOMENT.search(path.stem) or _MOMENT.fullmatch(path.parent.name)
-    if found and len(_DAY.findall(path.stem)) < 2 and not _YEAR_LAST.search(path.stem):
+    named, folder = _MOMENT.search(path.stem), _MOMENT.fullmatch(path.parent.name)
+    two = len(_DAY.findall(path.stem)) > 1 or (
+        named and folder and named.group(1, 3, 4) != folder.group(1, 3, 4)
+    )
+    if (found := named or folder) and not two and not _YEAR_LAST.search(path.stem):
         year, month, day, hour, minute, second = (
             int(number or 0) for number in found.group(1, 3, 4, 5, 7, 8)
         )
+        if found[9]:
+            hour = hour % 12 + (12 if found[9] in "pP" else 0)
         with suppress(ValueError):
             moment = datetime(year, month, day, hour, minute, second, tzinfo=timezone.utc)
             return times.instant(times.read(moment))  # which refuses the future

@@ -43,7 +43,7 @@ def read_recordings(table: Table, folder: Path, jobs: int | None) -> tuple[list[
         moments = table.each("file", files, moment_in)
     rows = Recordings.create(moments, read_measures(table), _settings(table))
     measured = rows.measured()
-    turned_down = _turned_down(table)
+    turned_down = _turned_down(table, measured.tolist())
     measured[list(turned_down)] = False
     left_out, audio, find = defaultdict(list), {}, _finder(folder)
     for index in np.flatnonzero(~measured).tolist():
@@ -116,7 +116,7 @@ def _is_analysis(table: Table) -> bool:
     return all(column in table for column in ("file", "usable", "problems", "error"))
 
 
-def _turned_down(table: Table) -> dict[int, str]:
+def _turned_down(table: Table, measured: list[bool]) -> dict[int, str]:
     """By row, why `pdsdk analyze` gave no measures for a file, if this is its table."""
     if not _is_analysis(table):
         return {}
@@ -124,7 +124,8 @@ def _turned_down(table: Table) -> dict[int, str]:
     return {
         index: "not read" if error else problems.partition(" ")[0] or "not usable"
         for index, (usable, problems, error) in enumerate(rows)
-        if error or usable in _NO
+        # A spreadsheet writes FALSE in its own language.
+        if error or usable in _NO or (usable and not measured[index])
     }
 
 

@@ -36,6 +36,10 @@ def heard(cohort):
         ("study/P01/2024-03-20.wav", "P01", "2024-03-20 00:00:00"),
         ("C:\\study\\p01_aah_20240320_091005.wav", "P01", "2024-03-20 09:10:05"),
         ("007 2024-03-20 at 09.10.05.m4a", "7", "2024-03-20 09:10:05"),
+        ("007 2024-03-20 at 10.10.05\u202fPM.m4a", "7", "2024-03-20 22:10:05"),
+        ("P01_2024-03-20_1205am.wav", "P01", "2024-03-20 00:05:00"),
+        ("P01_2024-03-20_1205_amplified.wav", "P01", "2024-03-20 12:05:00"),
+        ("P01/2024-03-20/20240320_0910.wav", "P01", "2024-03-20 09:10:00"),
         ("P01_2024-03-20T09-10_7.wav", "P01", "2024-03-20 09:10:00"),
         ("P01/2024_03_20/take 7.wav", "P01", "2024-03-20 00:00:00"),
         ("export-2025-01-01/7-2024.03.20-2.wav", "7", "2024-03-20 00:00:00"),
@@ -44,7 +48,8 @@ def heard(cohort):
 def test_patient_and_time_come_from_the_path(study, file, patient, time):
     cohort = read_cohort(study(f"file,hnr\n{file},20\n"))
     assert heard(cohort) == [(patient, time)]
-    assert cohort.notes[0].endswith(f"{file} is {patient}'s recording of {time[:16]}.")
+    note = f"{' '.join(file.split())} is {patient}'s recording of {time[:16]}."
+    assert cohort.notes[0].endswith(note)
 
 
 @pytest.mark.parametrize(
@@ -58,6 +63,7 @@ def test_patient_and_time_come_from_the_path(study, file, patient, time):
         ("P01_20032024.wav", "no_time"),
         ("P01_2024-02-30.wav", "no_time"),
         ("P01_2024-03-20_2024-03-21.wav", "no_time"),
+        ("P01/2024-03-20/2024-03-21.wav", "no_time"),
     ],
 )
 def test_a_path_that_leaves_doubt_is_refused(study, file, code):
@@ -101,6 +107,10 @@ def test_the_table_of_an_analysis_is_taken_as_it_is(tmp_path, monkeypatch, pdsdk
     silent, broken, _ = cohort.notes
     assert "unusable audio" in silent and silent.endswith("row 4.")
     assert broken == "measures.csv: left out for unusable audio (not read): row 5."
+
+    table = audio.parent / "measures.csv"  # as a German spreadsheet saves it again
+    table.write_text(table.read_text().replace(",True,", ",WAHR,").replace(",False,", ",FALSCH,"))
+    assert read_cohort("study") == cohort
 
 
 def test_a_table_that_is_missing_is_looked_for(study):
