@@ -18,6 +18,8 @@ _TREATMENTS = {
     "speech_therapy": "speech therapy",
 }
 _TREATED_STATES = ("on", "off")
+#: Only the latest conflicts: two scores a day would give a page of dates, which a clinic rejects.
+_DAYS_NAMED = 5
 _RECENT_DAYS = 28
 
 
@@ -87,7 +89,7 @@ def _about_examination(manifest: Manifest, history: History) -> Iterator[tuple[s
     if last.source == "patient":
         yield "self_reported", "The last score was entered by the patient, not by a clinician."
     if history.conflicting:
-        days = ", ".join(sorted({str(e.day) for e in history.conflicting}))
+        days = ", ".join(sorted({str(e.day) for e in history.conflicting})[-_DAYS_NAMED:])
         yield (
             "conflicting_examinations",
             f"Examinations on {days} give different scores, and only one was used: the wrong one "

@@ -34,8 +34,8 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 def checked_entry(content: Any, *, plausible: bool) -> Entry:
     """Raises `InvalidInput`. No time is too late here.
 
-    With `plausible`, measures are held to the limits of `add_measures`. An export is not, since it
-    must give back whatever the device measured.
+    With `plausible`, measures are held to the limits of `add_measures`, and caveats to a note's
+    length. An export is not, since it must give back whatever the device measured or said.
     """
     try:
         if content.get("kind") not in KINDS:
@@ -51,6 +51,8 @@ def checked_entry(content: Any, *, plausible: bool) -> Entry:
                 raise ValueError
         if not all(check(getattr(entry, name)) for name, check in _CHECKS[entry.kind].items()):
             raise ValueError
+        if plausible and not all(_prose(each["text"]) for each in getattr(entry, "caveats", ())):
+            raise ValueError
     except MALFORMED:
         raise malformed() from None
     return entry
@@ -61,9 +63,11 @@ def malformed() -> InvalidInput:
 
 
 def short_text(longest: int) -> Check:
-    return lambda value: (
-        isinstance(value, str) and len(value) <= longest and not _UNSTORABLE.search(value)
-    )
+    return lambda value: _text(value) and len(value) <= longest
+
+
+def _text(value: object) -> bool:
+    return isinstance(value, str) and not _UNSTORABLE.search(value)
 
 
 def _one_of(options: Collection[str]) -> Check:
@@ -110,7 +114,7 @@ def _quality(found: Any) -> bool:
 
 
 def _caveat(caveat: Any) -> object:
-    return caveat.keys() == {"code", "text"} and _code(caveat["code"]) and _prose(caveat["text"])
+    return caveat.keys() == {"code", "text"} and _code(caveat["code"]) and _text(caveat["text"])
 
 
 _code: Check = checks.CODE.fullmatch

@@ -1,5 +1,6 @@
 """A spoiled bundle, export or journal is refused with a code, or works like a sound one."""
 
+import itertools
 import json
 import re
 import shutil
@@ -149,3 +150,21 @@ def test_no_flipped_bit_turns_a_journals_text_into_bytes(tmp_path):
         with patient:
             assert (content(patient)[1], patient.profile.sex) == (expected, "male")
     assert refused > 100
+
+
+def test_two_scores_a_day_spoil_neither_the_sync_nor_an_export(tmp_path):
+    patient, days = filled(), [date.today() - timedelta(ago) for ago in range(174, 0, -1)]
+    for day, score in itertools.product(days, (20, 22)):
+        patient.add_examination(motor_updrs=score, scale="updrs", source="patient", at=day)
+    kept = patient.keep_forecast()
+    assert str(days[-1]) in str(from_json(kept.to_dict()).entry.caveats)
+
+    # An earlier release named every one of those days.
+    patient.export(file := tmp_path / "export.json")
+    document = json.loads(file.read_text())
+    stored = next(entry for entry in document["entries"] if entry["id"] == kept.id)
+    stored["caveats"][0]["text"] = ", ".join(map(str, days))
+    restored = Forecaster.restore(resealed(document, file))
+    assert stored in [entry.to_dict() for entry in restored.entries(kind="forecast")]
+    with pytest.raises(pdsdk.InvalidInput):
+        from_json(stored)
