@@ -12,6 +12,7 @@ from pdacoustics import Analysis
 from pdsdk.analysis import analyze
 from pdsdk.errors import (
     BundleError,
+    DeviceError,
     Error,
     InvalidInput,
     JournalError,
@@ -38,19 +39,29 @@ if TYPE_CHECKING:
     from pdsdk.forecast import Forecast
     from pdsdk.forecaster import Forecaster
     from pdsdk.outbox import SyncReport, SyncStatus
-    from pdsdk.runtimes import DeviceError
     from pdsdk.screening.screener import Screener
     from pdsdk.trend import VoiceTrend
     from pdsdk.usual_range import Series
 else:
     # These load when first asked for, so that measuring a voice does not wait for the journal.
-    _LATE = ("entries", "forecaster", "caveats", "runtimes", "bundle_install", "screening.screener")
+    _LATE = {
+        "bundle_install": "install_bundle",
+        "caveats": "Caveat",
+        "entries": "Attempt Entry Event Examination KeptForecast MriResult Profile Recording",
+        "forecast": "Forecast",
+        "forecaster": "Forecaster",
+        "outbox": "SyncReport SyncStatus",
+        "screening.screener": "Screener",
+        "trend": "VoiceTrend",
+        "usual_range": "Series",
+    }
 
     def __getattr__(name: str) -> object:
-        if name in __all__:
-            modules = (importlib.import_module(f"pdsdk.{module}") for module in _LATE)
-            globals()[name] = next(getattr(m, name) for m in modules if hasattr(m, name))
-            return globals()[name]
+        for module, names in _LATE.items():
+            if name in names.split():
+                globals()[name] = getattr(importlib.import_module(f"pdsdk.{module}"), name)
+                return globals()[name]
+        # So that `import pdsdk` is enough for `pdsdk.bundle.load_bundle`.
         if name.isidentifier() and importlib.util.find_spec(f"pdsdk.{name}"):
             return importlib.import_module(f"pdsdk.{name}")
         raise AttributeError(f"module 'pdsdk' has no attribute {name!r}")

@@ -6,6 +6,7 @@ from pdacoustics.errors import Error
 
 __all__ = [
     "BundleError",
+    "DeviceError",
     "Error",
     "InvalidInput",
     "JournalError",
@@ -37,6 +38,10 @@ class JournalError(Error):
 
 class BundleError(Error):
     """A model bundle that is missing, damaged or made for another release."""
+
+
+class DeviceError(Error):
+    """A device that was asked for and is absent, too old or failing."""
 
 
 class SyncError(Error):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from pdsdk.runtimes.contract import MODALITIES, OUTPUTS, DeviceError, Runtime
+from pdsdk.errors import DeviceError
+from pdsdk.runtimes.contract import MODALITIES, OUTPUTS, Runtime
 from pdsdk.runtimes.devices import DEVICES, open_runtime
 from pdsdk.runtimes.onnx_runtime import OnnxRuntime
 

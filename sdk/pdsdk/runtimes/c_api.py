@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pdsdk.errors import BundleError
+from pdsdk.errors import BundleError, DeviceError
 from pdsdk.features import Inputs
-from pdsdk.runtimes.contract import INPUTS, OUTPUTS, DeviceError, Outputs, checked
+from pdsdk.runtimes.contract import INPUTS, OUTPUTS, Outputs, checked
 from pdsdk.runtimes.exiting import holding_exit
 
 #: Of `com.microsoft.onnxruntime:onnxruntime-android`. Later ones start a telemetry client from

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from pdsdk.errors import Error, InvalidInput
+from pdsdk.errors import InvalidInput
 from pdsdk.features import LAYOUT, WINDOW, Inputs
 
 MODALITIES = ("voice", "clinical", "meta", "text")
@@ -16,10 +16,6 @@ INPUTS = {k: (len(v),) if k == "summary" else (WINDOW, len(v)) for k, v in LAYOU
 OUTPUTS: dict[str, tuple[int, ...]] = {"correction": (), "modality_weights": (len(MODALITIES),)}
 
 Outputs = tuple[NDArray[np.float32], NDArray[np.float32]]
-
-
-class DeviceError(Error):
-    """A device that was asked for and is absent, too old or failing."""
 
 
 class Runtime(Protocol):

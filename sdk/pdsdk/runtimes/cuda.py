@@ -12,7 +12,7 @@ from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, 
 from functools import cache
 from typing import Any
 
-from pdsdk.runtimes.contract import DeviceError
+from pdsdk.errors import DeviceError
 
 DRIVER = "libcuda.so.1"
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from pdsdk.digest import json_digest
-from pdsdk.errors import BundleError
-from pdsdk.runtimes.contract import INPUTS, DeviceError
+from pdsdk.errors import BundleError, DeviceError
+from pdsdk.runtimes.contract import INPUTS
 from pdsdk.whole_files import write_whole
 
 #: A forecast's batch. An engine for one shape builds sooner and runs faster than one for many.

@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from pdsdk.errors import BundleError
+from pdsdk.errors import BundleError, DeviceError
 from pdsdk.features import Inputs
 from pdsdk.runtimes import cuda, engines
-from pdsdk.runtimes.contract import INPUTS, OUTPUTS, DeviceError, Outputs, checked
+from pdsdk.runtimes.contract import INPUTS, OUTPUTS, Outputs, checked
 from pdsdk.runtimes.engines import ROWS
 from pdsdk.runtimes.exiting import holding_exit
 

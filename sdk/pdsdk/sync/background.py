@@ -45,9 +45,8 @@ class BackgroundSync:
         """A request under way may be abandoned at no loss, so the journal can be closed at once."""
         self._stopped.set()
         self._wake.set()
-        if (
-            self._thread and self._thread is not threading.current_thread()
-        ):  # `on_result` may call this
+        # `on_result` may call this, and a thread cannot wait for itself.
+        if self._thread and self._thread is not threading.current_thread():
             self._thread.join(wait_s)
 
     def _run(self, wake: threading.Event, stopped: threading.Event) -> None:
