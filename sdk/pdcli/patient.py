@@ -129,8 +129,7 @@ def _add_examination(patient: Forecaster, args: argparse.Namespace) -> Shown:
 
 def _add_recording(patient: Forecaster, args: argparse.Namespace) -> Shown:
     when = times.read(args.at)
-    file = checks.path("FILE", args.file)
-    entry = patient.add_recording(file, at=when, **_picked(args, "medication", "microphone"))
+    entry = patient.add_recording(args.file, at=when, **_picked(args, "medication", "microphone"))
     if entry.at != times.instant(when):
         options.note(
             f"this sound was added before, and keeps its earlier time, {entry.day}. If that "

@@ -128,6 +128,12 @@ def test_a_quoted_tilde_is_the_home_folder(patient, vowel, monkeypatch):
     assert "jitter" in patient("add-recording", "~/aah.wav")[1]
 
 
+def test_a_recordings_name_may_start_with_a_tilde(patient, vowel, monkeypatch):
+    monkeypatch.chdir(vowel.parent)
+    vowel.rename("~aah.wav")
+    assert "jitter" in patient("add-recording", "~aah.wav")[1]
+
+
 def test_a_mistyped_microphone_is_not_passed_off_as_learning(patient):
     patient("add-measures", "hnr=21", "--microphone", "bedside")
     assert "In use: 'bedside'" in patient("trend", "--microphone", "Bedsde")[2]
