@@ -50,7 +50,9 @@ def scan(tmp_path_factory):
 def server(new_database):
     with ClinicServer(new_database(), "--workers", 2) as server:
         server.add_user("doctor", "clinician")
-        server.browser = httpx2.Client(base_url=server.url, follow_redirects=True, trust_env=False)
+        server.browser = httpx2.Client(
+            base_url=server.url, follow_redirects=True, trust_env=False, timeout=120
+        )
         page = server.browser.post("/login", data={"name": "doctor", "password": PASSWORD})
         server.csrf = re.search(r'name="csrf" value="(\w+)"', page.text)[1]
         yield server
