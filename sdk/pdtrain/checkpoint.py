@@ -50,8 +50,8 @@ class Checkpoint:
         parts = ("preset", "calibration", "validation", "training_data")
         about = {name: asdict(getattr(self, name)) for name in parts} | {"seed": self.seed}
         both = _both(self.network, self.student)
-        about["sha256"] = json_digest([about, weight_checksums(both)])
-        save_model(both, str(file), {"pdsdk": json.dumps(about)})
+        seal = {"sha256": json_digest([about, weight_checksums(both)])}
+        save_model(both, str(file), {"pdsdk": json.dumps(about | seal)})
 
     @classmethod
     def load(cls, file: Path) -> Checkpoint:

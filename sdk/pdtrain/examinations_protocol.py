@@ -36,11 +36,9 @@ def cross_validate(
     """Held-out predictions, and what each fold chose."""
     cohort, preset = run.cohort, run.preset
     material = Material.of(cohort, run.embed, run.seed)
-    splits = list(run.splits(material.patients))
-    for split in splits:
-        material.check_enough(split.kept)
     folds = []
-    for split in splits:
+    for split in run.splits(material.patients):
+        material.check_enough(split.kept)
         networks = recipe.plan(cohort, split.kept, preset, split.seed)
         variants = ablations_of(preset) if ablations and not split.repeat else {}
         ablated = {name: replace(networks[0], preset=p) for name, p in variants.items()}

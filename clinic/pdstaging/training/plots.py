@@ -100,7 +100,7 @@ def _history(outcome: Outcome, what: str) -> tuple[str, Axes]:
             )
             axes.plot(range(1, len(values) + 1), values, color=colour, **style)
     axes.axvline(best_epoch(kept.epochs) + 1, linestyle=":", color=_GREY)
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     axes.legend(edgecolor="none")
     others = " Other folds are faint." * (len(outcome.trial.folds) > 1)
     return f"The kept fold's {what}, with the epoch that was kept.{others}", axes
