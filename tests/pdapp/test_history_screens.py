@@ -1,8 +1,9 @@
 from datetime import date
 
+import numpy as np
 import pytest
 
-from app_diaries import ago
+from app_diaries import ago, synthetic_measures
 from app_tours import opened
 
 SCORE = ("UPDRS part III", *"21", "OK", "OFF medication")
@@ -140,3 +141,14 @@ def test_a_caveat_s_date_is_in_words(app):
     app.patient.add_examination(motor_updrs=41, scale="mds-updrs", state="off", at=ago(40))
     app.tap("History", "Scores")
     assert f"Examinations on {ago(40).day} {ago(40):%B %Y} give different scores" in app.text
+
+
+def test_a_voice_that_stayed_rougher_is_not_passed_off_as_recovered(new_app):
+    new_app.first_run()
+    random = np.random.default_rng(0)
+    for days in range(0, 280, 3):
+        measures = synthetic_measures(random, 0.5 * (days < 190))
+        new_app.patient.add_measures(measures, at=ago(days + 1))
+    assert new_app.patient.voice_trend(at=ago(120)).status == "rougher"
+    new_app.tap("History")
+    assert "No lasting change found" in new_app.text and "months old" in new_app.text

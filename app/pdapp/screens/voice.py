@@ -149,8 +149,8 @@ def _trend_card(trend: VoiceTrend, other_microphones: bool) -> Block:
     elif trend.since is None:
         title = _("No lasting change found")
         text = _(
-            "In {count} weeks of check-ins, up to {date}. A recent, slow or small change can be "
-            "missed, and this says nothing about other symptoms."
+            "In {count} weeks of check-ins, up to {date}. It can miss a change that is new, months "
+            "old, slow or small, and says nothing about other symptoms."
         ).format(count=len(trend.weeks), date=dates.in_full(trend.weeks[-1].last_day))
     else:
         title = _("Rougher than before") if trend.status == "rougher" else _("Steadier than before")
