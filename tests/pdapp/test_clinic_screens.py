@@ -58,7 +58,7 @@ def test_check_ins_go_up_by_themselves_and_the_clinics_score_comes_down(app, ser
 def test_a_patient_who_gave_a_wrong_year_of_birth_is_told_the_way_out(app, server):
     patient = server.add_patient("born later", BORN.replace(year=1959))
     join(app, server, patient)
-    assert "If you were not born in 1958" in app.text
+    assert "Only if you were not born in 1958" in app.text
 
 
 def test_while_the_clinic_is_unreachable_entries_wait_and_deleting_says_so(app, server, patient):

@@ -109,8 +109,8 @@ class Joining:
     def _review(self, birthday: date) -> Page:
         code = " ".join(self._code[start : start + 3] for start in (0, 3, 6))
         other_year = _(
-            "If you were not born in {year}, this diary cannot join. Delete it in Settings, under "
-            "My data, and start again."
+            "Check the code and the date. Only if you were not born in {year} do you need a new "
+            "diary: delete this one in Settings, under My data."
         )
         body = [
             Row(
