@@ -191,3 +191,12 @@ def test_no_flipped_bit_shows_a_hidden_forecast_or_resets_a_setting_unannounced(
             preferences, whole = Preferences.read(file)
             assert not (preferences.show_forecast or preferences.keep_audio)
             assert preferences == chosen or not whole
+
+
+def test_settings_as_first_released_are_whole(tmp_path):
+    """A setting that is added later must not make them look damaged."""
+    (file := tmp_path / "settings.json").write_text(
+        '{"takes_medication": false, "reminder": 540, "text_scale": 1.5, "spoken_prompts": true, '
+        '"show_forecast": true, "keep_audio": true}'
+    )
+    assert Preferences.read(file) == (Preferences(False, 540, 1.5, True, True, True), True)
