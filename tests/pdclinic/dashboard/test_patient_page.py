@@ -125,6 +125,16 @@ def test_days_are_missed_only_up_to_the_last_report(desk, patient, send, measure
     assert "No voice was heard 1" in said and "New code 1" in said
 
 
+def test_a_voice_alert_from_the_last_microphone_says_so(desk, patient, send, measures):
+    def said():
+        return desk.get(f"/patients/{patient.key}").said
+
+    send(*(Recording.create(measures(d, 0.5 * (d < 50)), at=before(d)) for d in range(170, 0, -2)))
+    assert "Raised on" in said() and "earlier recordings" not in said()
+    send(Recording.create(measures(0), at=before(0), microphone="new"))
+    assert "It rests on earlier recordings" in said()
+
+
 def test_two_microphones_in_turn_are_not_a_change_a_day(desk, patient, send, measures):
     names = {ago: "ab"[ago % 2] for ago in range(80, 60, -1)} | {40: "c", 39: "c", 1: "a"}
     send(*(Recording.create(measures(d), at=before(d), microphone=m) for d, m in names.items()))
