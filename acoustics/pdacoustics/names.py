@@ -1,6 +1,6 @@
 """The measures' names, and the version of their definitions."""
 
-#: Raised whenever a definition changes: baselines never mix two versions.
+#: Raised whenever a change moves the numbers: baselines never mix two versions.
 DEFINITIONS_VERSION = 1
 
 #: The sixteen columns of the UCI telemonitoring table, in its order and units: ours -> theirs.

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from pdacoustics.arrays import Flags, Floats, Indices, Signal, quantile, runs, windows, without
+from pdacoustics.arrays import Flags, Floats, Indices, Signal, windows, without
 from pdacoustics.recurrence import LONGEST, return_counts
 
 #: Every length, since a few of them can fall in step with the pitch and move the result by 0.01.
@@ -17,8 +17,6 @@ _DFA_WINDOWS = np.arange(50, 101)
 #: Short enough that running sums of running sums stay precise.
 _DFA_SAMPLES_AT_ONCE = 40_000
 _PPE_BINS, _PPE_SEMITONES = 31, 1.5
-#: A track that lies this far from its median for so few frames has lost the voice.
-_SLIP_RATIO, _LONGEST_SLIP = 1.15, 4
 
 
 def rpde(samples: Signal) -> float:
@@ -75,7 +73,7 @@ def _unexplained(samples: Signal, first: int) -> Floats:
 
 def ppe(f0_hz: Floats) -> float:
     """The entropy of what two earlier frames do not predict of F0 (0 where unvoiced), 0 to 1."""
-    voiced = (f0_hz > 0) & ~_slips(f0_hz)
+    voiced: Flags = f0_hz > 0
     usable = voiced[2:] & voiced[1:-1] & voiced[:-2]
     if usable.sum() < 20:
         return math.nan
@@ -85,19 +83,6 @@ def ppe(f0_hz: Floats) -> float:
     residual = without(without(residual, last), without(older, last))
     bins = np.clip((residual / _PPE_SEMITONES + 1) * _PPE_BINS / 2, 0, _PPE_BINS - 1)
     return _entropy(np.bincount(bins.astype(np.intp))) / math.log(_PPE_BINS)
-
-
-def _slips(f0_hz: Floats) -> Flags:
-    """Frames in which the track leaves the voice's pitch for a moment.
-
-    One of them outweighs all the other frames in a least-squares fit, and can triple PPE.
-    """
-    slips = np.zeros(len(f0_hz), bool)
-    if (voiced := f0_hz > 0).any():
-        ratio = f0_hz / quantile(f0_hz[voiced], 0.5)
-        for start, stop in runs(voiced & ((ratio > _SLIP_RATIO) | (ratio < 1 / _SLIP_RATIO))):
-            slips[start:stop] = stop - start <= _LONGEST_SLIP
-    return slips
 
 
 def _entropy(counts: Indices) -> float:

@@ -41,22 +41,13 @@ class Pitch:
     spectra: Spectra
     f0_hz: Floats  #: 0 where unvoiced
     periodicity: Floats  #: the best correlation in the pitch range, voiced or not
-    candidates: Floats  #: (F0 or strength, candidate, frame); candidate 0 is "unvoiced"
 
     @property
     def voiced(self) -> Flags:
         return self.f0_hz > 0
 
-    def within(self, rows: slice) -> Pitch:
-        """These frames; if their track has a break, it is found again from them alone.
-
-        A voice that repeats about as well over two cycles as over one is otherwise given its
-        octave by whatever onset or noise lies around it.
-        """
-        candidates, f0_hz = self.candidates[:, :, rows], self.f0_hz[rows]
-        if len(f0_hz) < len(self.f0_hz) and not smooth_steps(f0_hz).all():
-            f0_hz = _chosen(candidates)
-        return Pitch(self.spectra[rows], f0_hz, self.periodicity[rows], candidates)
+    def __getitem__(self, rows: slice) -> Pitch:
+        return Pitch(self.spectra[rows], self.f0_hz[rows], self.periodicity[rows])
 
 
 def track_pitch(sound: Resampled) -> Pitch:
@@ -70,12 +61,6 @@ def track_pitch(sound: Resampled) -> Pitch:
         del pitch  # its spectra are the largest thing in memory
         return _track_low(sound)
     return pitch
-
-
-def smooth_steps(f0_hz: Floats) -> Flags:
-    """Whether the pitch runs on from each frame to the next, voiced and without a jump."""
-    smooth: Flags = np.abs(f0_hz[1:] - f0_hz[:-1]) < 0.1 * np.minimum(f0_hz[1:], f0_hz[:-1])
-    return smooth
 
 
 def harmonic_share(pitch: Pitch) -> Floats:
@@ -129,21 +114,16 @@ def _track(sound: Resampled, floor_hz: float, window_s: float) -> tuple[Pitch, F
     """Also says which frames repeat clearly better at a period under the floor."""
     spectra = short_time_spectra(sound, window_s)
     count = len(spectra.starts)
-    f0, strength = candidates = np.ones((2, _CANDIDATES + 1, count), np.float32)
+    f0, strength = np.ones((2, _CANDIDATES + 1, count), np.float32)
     below = np.empty(count, np.float32)
     for first in range(0, count, 4 * FRAMES_AT_ONCE):
         rows = slice(first, first + 4 * FRAMES_AT_ONCE)
         f0[1:, rows], strength[1:, rows], below[rows] = _candidates(spectra[rows], floor_hz)
     periodicity = np.maximum(strength[1:].max(axis=0), 0)
     strength[0] = VOICING_THRESHOLD
-    pitch = Pitch(spectra, _chosen(candidates), periodicity, candidates)
-    return pitch, below > np.maximum(periodicity + 0.15, 0.5)
-
-
-def _chosen(candidates: Floats) -> Floats:
-    f0, strength = candidates
     path = _best_path(np.log2(f0), strength)
-    return np.where(path > 0, f0[path, np.arange(len(path))], 0).astype(np.float64)
+    chosen = np.where(path > 0, f0[path, np.arange(count)], 0).astype(np.float64)
+    return Pitch(spectra, chosen, periodicity), below > np.maximum(periodicity + 0.15, 0.5)
 
 
 def _candidates(spectra: Spectra, floor_hz: float) -> tuple[Floats, Floats, Floats]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from pdacoustics.arrays import Flags, Floats, quantile, runs
 from pdacoustics.machines import hum_frames, is_machine
-from pdacoustics.pitch import Pitch, harmonic_share, smooth_steps
+from pdacoustics.pitch import Pitch, harmonic_share
 
 # Lengths count frames of 10 ms.
 _SHORTEST_NOTE = 5
@@ -91,7 +91,7 @@ def find_voice(whole: Pitch) -> Voice | None:
         sound = _main_sound(sounds)
         sounds.remove(sound)
         frames = _steady_part(sound, whole)
-        pitch = whole.within(frames)
+        pitch = whole[frames]
         share = harmonic_share(pitch)
         if len(share) > 2 and not is_machine(pitch, share):
             return Voice(sound, frames, pitch, share, sounds, pitched)
@@ -162,7 +162,8 @@ def _slope(level: Floats, most: float) -> int:
 def _notes(pitch: Pitch) -> list[_Note]:
     if len(pitch.f0_hz) < _SHORTEST_NOTE:
         return []
-    smooth = smooth_steps(np.where(hum_frames(pitch), 0, pitch.f0_hz))
+    f0 = np.where(hum_frames(pitch), 0, pitch.f0_hz)
+    smooth = np.abs(f0[1:] - f0[:-1]) < 0.1 * np.minimum(f0[1:], f0[:-1])
     return [_note(a, b + 1, pitch) for a, b in runs(smooth) if b + 1 - a >= _SHORTEST_NOTE]
 
 

@@ -3,7 +3,6 @@
 import librosa
 import numpy as np
 import pytest
-import soundfile
 
 from pdacoustics import CORE_MEASURES, analyze, synthesize
 from pdacoustics.resampling import resample
@@ -54,14 +53,3 @@ def test_a_quiet_voice_in_sixteen_bits():
     coarse = analyze(np.round(voice * 1000).astype(np.int16), 44_100)
     assert coarse.measures == pytest.approx(analyze(voice, 44_100).measures, rel=0.02)
     assert not coarse.quality.problems
-
-
-@pytest.mark.parametrize("lead_s", [1, 0.7033, 0.5067])
-def test_the_room_around_a_vowel_does_not_choose_its_octave(data, in_room, lead_s):
-    """This voice repeats about as well at 98 Hz as at 196."""
-    samples, rate = soundfile.read(data / "vowels" / "saarbruecken" / "1931-a_n.wav")
-    alone = analyze(samples, rate).measures
-    found = analyze(in_room([lead_s, samples, 0.5], rate, snr_db=55), rate).measures
-    assert found["f0_mean"] == pytest.approx(alone["f0_mean"], rel=0.01)
-    assert found["jitter_local"] == pytest.approx(alone["jitter_local"], abs=0.0007)
-    assert found["ppe"] == pytest.approx(alone["ppe"], abs=0.1)

@@ -69,6 +69,14 @@ def test_returns_are_found_across_the_blocks_of_a_long_recording():
     np.testing.assert_array_equal(return_counts(x.astype(np.float32)), slow_return_counts(x))
 
 
+@pytest.mark.parametrize("faint", [0.05, 0.1, 0.15])
+def test_returns_are_exact_where_the_voice_sinks_to_about_the_ball_s_size(faint):
+    x = 2 * synthesize(duration_s=0.4, sample_rate=25_000, shimmer=0.2)
+    x[1500:8000] *= faint
+    x = np.round(x * 1024) / 1024
+    np.testing.assert_array_equal(return_counts(x.astype(np.float32)), slow_return_counts(x))
+
+
 def test_rpde_without_a_return_is_missing_not_zero():
     assert math.isnan(rpde(np.linspace(-1, 1, 2000, dtype=np.float32)))
 
@@ -99,12 +107,3 @@ def test_ppe_matches_its_definition_and_ignores_a_smooth_vibrato():
     assert ppe(150 * 2 ** (rough / 12)) == pytest.approx(expected)
     assert ppe(150 * 2 ** (vibrato / 12)) == 0
     assert math.isnan(ppe(150.0 * (frames % 3 > 0)))
-
-
-@pytest.mark.parametrize("frames", [slice(0, 2), slice(100, 104)])
-@pytest.mark.parametrize("ratio", [0.5, 1.2, 2])
-def test_a_slip_of_the_track_does_not_move_ppe(frames, ratio):
-    f0_hz = 150 * 2 ** (np.random.default_rng(0).normal(0, 0.05, 300).cumsum() / 12)
-    slipped = f0_hz.copy()
-    slipped[frames] *= ratio
-    assert ppe(slipped) == pytest.approx(ppe(f0_hz), abs=0.01)
