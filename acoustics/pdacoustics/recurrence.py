@@ -34,6 +34,9 @@ _ALL_WORDS = (LONGEST + _PER_BYTE) // _PER_WORD + 1
 _FEW = 150
 #: The path is followed this far from every point: just outside a ball it is still in the cube.
 _DENSE = 8
+_MOST_DENSE, _LAGS_AT_ONCE = 48, 128
+#: A point whose ball is not left by this lag probably lies in a faint stretch.
+_FAINT_FROM, _BLOCK = 32, 16
 
 #: Where in a row of the table each sample has its bit.
 _BYTE = np.arange(_POINTS_AT_ONCE + LONGEST + _SPAN) // _PER_BYTE
@@ -89,54 +92,58 @@ def _return_times(samples: Signal, count: int) -> Indices:
 def _earliest_returns(padded: Signal, count: int) -> Indices:
     """For each point: a lag by which it has left its ball and before which it is not back."""
     stays, not_back = np.ones((2, count), bool)
-    trapped = None
     earliest = np.ones(count, np.uint8)
     lag = 1
     # While many points remain, whole arrays are cheaper than picking those out.
-    while lag <= _DENSE or (lag < 255 and np.count_nonzero(stays) > count // 16):
-        squares = padded[lag : lag + count + _SPAN] - padded[: count + _SPAN]
-        squares *= squares
-        pairs = squares[:-DELAY] + squares[DELAY:]
-        inside = pairs[: -2 * DELAY] + pairs[2 * DELAY :] < _LIMIT
+    while lag <= _DENSE or (lag < _MOST_DENSE and np.count_nonzero(stays) > count // 16):
+        step = padded[lag : lag + count + _SPAN] - padded[: count + _SPAN]
+        inside = _over_coordinates(np.square(step, out=step)) < _LIMIT
         not_back &= inside <= stays
         stays &= inside
         earliest += not_back.view(np.uint8)
-        if lag == 2 * _DENSE:
-            trapped = _trapped(padded, count)
-            stays &= ~trapped
         lag += 1
     times = earliest.astype(np.intp)
-    if trapped is not None:
-        times[trapped] = _NEVER
     waiting = stays.nonzero()[0]
+    times[waiting] = _NEVER
+    bounds = None
     while len(waiting) and lag < _NEVER:
-        lags = min(max(_POINTS_AT_ONCE // 4 // len(waiting), lag // 2), 128, _NEVER - lag)
-        distance = np.zeros((len(waiting), lags), np.float32)
+        lags = min(max(_POINTS_AT_ONCE // 4 // len(waiting), lag // 2), _LAGS_AT_ONCE, _NEVER - lag)
+        tried = np.arange(len(waiting))
+        if lag >= _FAINT_FROM and len(waiting) > _FEW:
+            slack, reach = bounds = bounds or _bounds(padded)
+            tried = (reach.take((waiting + lag) // _BLOCK) >= slack.take(waiting)).nonzero()[0]
+        origin = waiting.take(tried)
+        distance = np.zeros((len(origin), lags), np.float32)
         for shift in _SHIFTS:
-            later = windows(padded[shift + lag :], lags)[waiting]
-            later -= padded[shift:][waiting, None]
+            later = windows(padded[shift + lag :], lags)[origin]
+            later -= padded[shift:][origin, None]
             distance += np.square(later, out=later)
         left = distance >= _LIMIT
         first = left.argmax(axis=1)
-        gone = left[np.arange(len(waiting)), first]
-        times[waiting] = lag + np.where(gone, first, lags)
-        waiting = waiting[~gone]
+        gone = left[np.arange(len(origin)), first]
+        times[origin[gone]] = lag + first[gone]
+        waiting = np.delete(waiting, tried[gone])
         lag += lags
     return times
 
 
-def _trapped(padded: Signal, count: int) -> Flags:
-    """Points after which the sound is too faint ever to leave a ball; following them is slow."""
-    block = 128
-    starts, ahead = np.arange(0, len(padded), block), (LONGEST + _SPAN) // block + 2
-    low, high = (
-        bound.reduce(windows(bound.reduceat(padded, starts), ahead), axis=1)
-        for bound in (np.minimum, np.maximum)
-    )
-    trapped = np.zeros(count, bool)
-    faint = (DIMENSION * np.square(high - low) < _LIMIT).repeat(block)[:count]
-    trapped[: len(faint)] = faint
-    return trapped
+def _bounds(padded: Signal) -> tuple[Signal, Signal]:
+    """How far from zero the path must go to leave each point's ball, and how far it does go.
+
+    The latter is for `_LAGS_AT_ONCE` lags from any point of each `_BLOCK`. Where a phone's noise
+    suppression has pushed the voice down, this spares following the path from every point.
+    """
+    length = np.sqrt(_over_coordinates(np.square(padded)))
+    longest = np.maximum.reduceat(length, np.arange(0, len(length), _BLOCK))
+    beyond = _LAGS_AT_ONCE // _BLOCK
+    reach = windows(np.pad(longest, (0, beyond)), beyond + 1).max(axis=1)
+    return np.float32(0.999 * RADIUS) - length, reach  # with room for rounding
+
+
+def _over_coordinates(values: Signal) -> Signal:
+    """For each point, the sum of the values at its four samples."""
+    pairs = values[:-DELAY] + values[DELAY:]
+    return pairs[: -2 * DELAY] + pairs[2 * DELAY :]
 
 
 def _neighbours(samples: Signal) -> tuple[NDArray[np.uint8], Indices]:
