@@ -93,6 +93,9 @@ def decode(file: BinaryIO) -> Decoded:
     except soundfile.LibsndfileError as error:
         signature = _signature(file)
         if container := _matching(_CONTAINERS, signature):
+            # FFmpeg scales a cut AVI's duration down to what is left of it.
+            if container == "avi" and _falls_short(size, int.from_bytes(signature[4:8], "little")):
+                raise _cut_short() from None
             return _read_with_ffmpeg(file, container)
         if error.code == _UNRECOGNISED:
             raise InvalidInput("not_audio", _matching(_NOT_AUDIO, signature)) from None
@@ -119,10 +122,14 @@ def _read(sound: Any, file: BinaryIO) -> Decoded:
     elif sound.format == "OGG":
         cut |= _ends_within_page(_start(file, _MOST_BYTES))
     for due, has in _SHORT_CHUNK.findall(sound.extra_info):
-        cut |= int(has) + _MISCOUNT_BYTES < int(due) < _UNKNOWN_LENGTH
+        cut |= _falls_short(int(has), int(due))
     if cut:
         raise _cut_short()
     return mono(samples), rate, not sound.subtype.startswith(_LOSSLESS)
+
+
+def _falls_short(has_bytes: int, due_bytes: int) -> bool:
+    return has_bytes + _MISCOUNT_BYTES < due_bytes < _UNKNOWN_LENGTH
 
 
 def _ends_within_page(ogg: bytes) -> bool:

@@ -139,9 +139,29 @@ def test_a_voice_memo_cut_short(tmp_path, options):
     assert refusal(whole[: len(whole) * 2 // 3]) == "cut_short"
 
 
-def test_a_webm_or_the_last_page_of_an_ogg_cut_short(tmp_path):
-    whole = by_ffmpeg(tmp_path / "memo.webm", "libopus").read_bytes()
+@pytest.mark.parametrize("name", ["libopus.webm", "wmav2.wma", "libmp3lame.avi", "pcm_s16le.avi"])
+def test_other_containers_cut_short(tmp_path, name):
+    whole = by_ffmpeg(tmp_path / name, name.split(".")[0]).read_bytes()
     assert refusal(whole[: len(whole) * 2 // 3]) == "cut_short"
+
+
+@pytest.mark.parametrize("start", [b"", b"ID3\4" + bytes(6), b"\0\0\0\0ftyp\n", b"\xff\xf1"])
+@pytest.mark.parametrize(
+    "playlist",
+    [
+        b"ffconcat version 1.0\nfile aah.aac\n",
+        b"#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\naah.aac\n#EXT-X-ENDLIST\n",
+    ],
+    ids=["concat", "m3u8"],
+)
+def test_a_playlist_is_not_followed_however_it_begins(tmp_path, monkeypatch, start, playlist):
+    monkeypatch.chdir(tmp_path)
+    by_ffmpeg(tmp_path / "aah.aac", "aac")
+    (tmp_path / "list.m3u8").write_bytes(start + playlist)
+    assert refusal("list.m3u8") in ("not_audio", "cut_short")
+
+
+def test_the_last_page_of_an_ogg_cut_short(tmp_path):
     assert refusal(by_ffmpeg(tmp_path / "memo.ogg", "libopus").read_bytes()[:-200]) == "cut_short"
 
 
