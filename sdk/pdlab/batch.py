@@ -88,18 +88,23 @@ def printable(text: object) -> str:
 
 
 def _files_under(folder: Path) -> Iterator[Path]:
+    """Linked folders come last, so that a shortcut such as `latest` renames no recording."""
+
     def fail(error: OSError) -> None:  # the default skips an unreadable folder without a word
         raise error
 
-    seen = set()
-    # Hidden files include the ._name.wav stubs that a Mac leaves beside each recording.
-    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:  # a link that leads back
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(n for n in folders if n[0] != "." and n not in _SYSTEM_FOLDERS)
-        yield from (Path(parent, name) for name in sorted(names) if name[0] != ".")
+    tops = [folder]
+    seen = set(folder.resolve().parents)  # a link that leads up would bring in all that is beside
+    for top in tops:
+        for parent, folders, names in os.walk(top, onerror=fail):
+            if (real := Path(parent).resolve()) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(n for n in folders if n[0] != "." and n not in _SYSTEM_FOLDERS)
+            tops.extend(link for name in folders if (link := Path(parent, name)).is_symlink())
+            # Hidden files include the ._name.wav stubs that a Mac leaves beside each recording.
+            yield from (Path(parent, name) for name in sorted(names) if name[0] != ".")
 
 
 def _is_doubtful(file: Path) -> bool:

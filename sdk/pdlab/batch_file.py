@@ -105,7 +105,7 @@ class ResultsFile:
         """Titles, remarks and whatever else the table reader passed over would be lost."""
         names = (Path(f"{self._path}.{number}.bak") for number in itertools.count(1))
         copy = next(name for name in names if not name.exists())
-        _replace(copy, self._path.read_bytes(), like=self._path)
+        _replace(copy, self._path.read_bytes())
         self.notes.append(
             f"{self._path.name} had been saved by another program, which may have rounded its "
             f"numbers. It is plain CSV again, and {copy.name} is the file as it was."
@@ -116,7 +116,7 @@ class ResultsFile:
         csv.writer(text).writerows([self._header, *rows])
         content = text.getvalue().encode()
         mark = b"" if is_ascii and content.isascii() else codecs.BOM_UTF8  # for Excel's accents
-        _replace(self._path, mark + content, like=self._path)
+        _replace(self._path, mark + content)
 
 
 def _read(path: Path, columns: list[str]) -> tuple[_Lines, bool]:
@@ -204,16 +204,16 @@ def _tidied(name: str) -> str:
     return _whole(" ".join(unicodedata.normalize("NFC", name).split()))
 
 
-def _replace(path: Path, content: bytes, like: Path) -> None:
-    """All of it or nothing. A new table can be read only by its owner: it holds health data."""
+def _replace(path: Path, content: bytes) -> None:
+    """All of it or nothing. A new file can be read only by its owner: it holds health data."""
     descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".pdsdk-")
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(content)
             file.flush()
             os.fsync(descriptor)
-        if like.exists():
-            shutil.copymode(like, partial)
+        if path.exists():
+            shutil.copymode(path, partial)
         Path(partial).replace(path)
     finally:
         Path(partial).unlink(missing_ok=True)

@@ -158,6 +158,7 @@ def test_a_table_that_a_spreadsheet_saved_is_carried_on_and_kept(analyze, form):
     assert analyze("a.wav", "--out", "out.csv")[2] == "out.csv: 1 done before\n"
     assert Path("out.csv").read_bytes() == saved
     record("new.wav")
+    Path("out.csv").chmod(0o644)  # as a spreadsheet leaves it
     err = analyze(".", "--out", "out.csv")[2]
     assert err.endswith("out.csv: 1 failed, 1 measured, 5 done before\n")
     after = table()
@@ -165,6 +166,7 @@ def test_a_table_that_a_spreadsheet_saved_is_carried_on_and_kept(analyze, form):
     assert after == before
     assert "out.csv.1.bak" in err
     assert Path("out.csv.1.bak").read_bytes() == saved
+    assert Path("out.csv.1.bak").stat().st_mode & 0o777 == 0o600
 
 
 def test_added_columns_stay_with_their_rows_even_if_a_run_is_interrupted(analyze, monkeypatch):
@@ -209,6 +211,20 @@ def test_a_folder_s_links_are_followed_its_clutter_skipped_and_doubts_told(analy
     names = [line.split()[-1] for line in out.splitlines()[1:]]
     assert names == ["study/two\\nlines.wave", "study/visit/a.wav", "study/visit/é.FLAC"]
     assert (status, err.split(": ")[1]) == (0, "passed over study/REC001 and 1 more")
+
+
+def test_a_shortcut_adds_no_row_for_a_recording_that_is_done(analyze):
+    analyze(".", "--out", "out.csv")
+    before = table()
+    Path("latest").symlink_to("visit 2")
+    analyze(".", "--out", "out.csv")
+    assert table() == before
+
+
+def test_a_link_that_leads_up_brings_in_nothing_from_beside_the_folder(analyze):
+    before = batch.find_audio(["visit 2"])
+    Path("visit 2/up").symlink_to("..")
+    assert batch.find_audio(["visit 2"]) == before
 
 
 def test_a_recording_is_not_taken_for_the_place_of_plots(analyze):
