@@ -74,8 +74,9 @@ def _real_vowels(name: str) -> Row:
     recordings = map(soundfile.read, find_audio([DATA / "vowels" / name]))
     usable = [one for one in recordings if peers.ours(*one).segment]  # a refusal would flatter us
     times = peers.per_second(usable)
-    own = times.pop("ours")
+    own, alike = times.pop("ours"), times.pop("ours as Praat")
     others = "; ".join(f"{peer} {duration(s)} ({s / own:.1f}x)" for peer, s in times.items())
+    others += f". Praat's measures alone take us {duration(alike)} ({times['Praat'] / alike:.1f}x)"
     what = f"`pdsdk.analyze`, real vowels at {usable[0][1] / 1000:g} kHz ({name})"
     return Row(what, Figure("1 s of audio", own), beside=others)
 

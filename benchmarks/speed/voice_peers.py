@@ -14,7 +14,12 @@ import soxr
 from parselmouth.praat import call
 
 import pdsdk
+from pdacoustics import perturbation
 from pdacoustics.arrays import Floats
+from pdacoustics.cycles import cycle_amplitudes, find_cycles
+from pdacoustics.pitch import harmonics_to_noise_db, track_pitch
+from pdacoustics.vowel import find_voice
+from pdacoustics.waveform import mono, prepared
 
 Recording = tuple[Floats, int]
 Route = Callable[[Floats, int], object]
@@ -26,6 +31,16 @@ _SLOW_EVERY = 20
 
 def ours(samples: Floats, rate: int) -> pdsdk.Analysis:
     return pdsdk.analyze(samples, sample_rate=rate)
+
+
+def _ours_as_praat(samples: Floats, rate: int) -> object:
+    """The steps of `analyze` that give the measures of Praat's voice report."""
+    sound = prepared(mono(samples), rate)
+    if sound is None or (voice := find_voice(track_pitch(sound))) is None:
+        raise ValueError("Only usable vowels are timed.")
+    cycles = find_cycles(sound.samples, voice.pitch)
+    shimmer = perturbation.shimmer(cycles, cycle_amplitudes(sound.samples, sound.rate, cycles))
+    return perturbation.jitter(cycles), shimmer, harmonics_to_noise_db(voice.harmonic_share)
 
 
 def praat(samples: Floats, rate: int, method: str = "ac") -> object:
@@ -51,7 +66,11 @@ _SLOW: dict[str, Route] = {
 
 def ours_and_praat(recording: Recording) -> list[float]:
     """CPU seconds of each."""
-    rounds = [[_cpu_s(route, recording) for route in (ours, praat)] for _ in range(_ROUNDS)]
+    return _in_turns((ours, praat), recording)
+
+
+def _in_turns(routes: Sequence[Route], recording: Recording) -> list[float]:
+    rounds = [[_cpu_s(route, recording) for route in routes] for _ in range(_ROUNDS)]
     return list(np.median(rounds, axis=0))
 
 
@@ -59,14 +78,14 @@ def per_second(recordings: Sequence[Recording]) -> dict[str, float]:
     """Each route's CPU seconds for a second of audio, ours first."""
     for route in (praat, *_SLOW.values()):
         route(recordings[0][0][:8000], recordings[0][1])  # imports and compilation
-    spent, heard = np.zeros((2, 2 + len(_SLOW)))
+    spent, heard = np.zeros((2, 3 + len(_SLOW)))
     for number, recording in enumerate(recordings):
-        times = ours_and_praat(recording)
+        times = _in_turns((ours, _ours_as_praat, praat), recording)
         if number % _SLOW_EVERY == 0:
             times += [_cpu_s(route, recording) for route in _SLOW.values()]
         spent[: len(times)] += times
         heard[: len(times)] += len(recording[0]) / recording[1]
-    return dict(zip(["ours", "Praat", *_SLOW], spent / heard, strict=True))
+    return dict(zip(["ours", "ours as Praat", "Praat", *_SLOW], spent / heard, strict=True))
 
 
 def _cpu_s(route: Route, recording: Recording) -> float:
