@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from pdlab.screening.source import Layout, read_samples
+from pdlab.screening.unlabelled import from_recordings
 from pdsdk import InvalidInput
 
 
@@ -57,9 +58,18 @@ def test_an_id_with_other_spaces_or_letter_case_is_the_same_person(read, samples
     ids = [(f"PD{p:02}", f"pd {p:02}", f"PD-{p:02}")[i % 3] for i, p in enumerate(samples.person)]
     found = read({"who": ids})
     assert np.array_equal(found.person, samples.person)
-    assert "'PD00' and 'pd 00', are one person" in found.notes[0]
-    apart = [("1 11", "11 1", "1-11", "11-1")[p] if p < 4 else f"S{p}" for p in samples.person]
+    assert "one person: 'PD00' and 'pd 00', 'PD00' and 'PD-00', 'PD01'" in found.notes[0]
+    others = ("1 11", "11 1", "1-11", "11-1", "111", "Li Na", "Lin A", "A B1", "AB 1")
+    apart = [others[p] if p < len(others) else f"S{p}" for p in samples.person]
     assert len(read({"who": apart}).people) == 40
+
+
+def test_recordings_whose_ids_are_joined_say_so(tmp_path):
+    for name in ("S1_a.wav", "s-1_b.wav", "S2_a.wav"):
+        (tmp_path / name).touch()
+    found = from_recordings([tmp_path], "(.+)_")
+    assert {person: len(files) for person, files in found.recordings.items()} == {"S1": 2, "S2": 1}
+    assert "'S1' and 's-1'" in found.notes[0]
 
 
 def test_one_odd_cell_among_yes_and_no_is_an_error_and_not_a_dropped_column(read):

@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 from pdlab.entry_columns import resaved_id
 from pdlab.tables import Table
 from pdsdk.errors import InvalidInput
+from pdsdk.screening.screener import some_of
 
 #: Such as phon_R01_S01_3, S01-take2.wav or S01b.
 _NUMBERED_TAKE = re.compile(
@@ -18,8 +19,8 @@ _NUMBERED_TAKE = re.compile(
 _FEWEST_STEMS = 6
 #: Of stems with several rows, the share that must have one label for stems to be people.
 _AGREEING = 0.75
-#: Not between two digits: 1-11 and 11-1 are two people.
-_IDLE_GAP = re.compile(r"(?<=[^\W\d_])[-_ ]+(?=\d)|(?<!\d) +| +(?![\d ])")
+#: Not between two digits or two letters: 1-11 is not 11-1, and Li Na is not Lin A.
+_IDLE_GAP = re.compile(r"(?<=[^\W\d_])[-_ ]+(?=\d)|(?<=\d) (?=\D)|\B | \B")
 
 
 def read_people(
@@ -37,23 +38,23 @@ def read_people(
             ids[row] = _person(name, take_shapes) if pattern is None else matched(name, pattern)
         except InvalidInput as error:
             raise table.error(row, column, error.code, error.message) from None
-    people = first_spellings(ids)
-    if respelt := [pair for pair in zip(people, ids, strict=True) if pair[0] != pair[1]]:
-        table.notes.append(
-            f"{table.name}: ids that differ only in spelling, such as {respelt[0][0]!r} and "
-            f"{respelt[0][1]!r}, are one person."
-        )
+    people, notes = first_spellings(ids)
+    table.notes += [f"{table.name}: {note}" for note in notes]
     return people
 
 
 def person_key(name: str) -> str:
     """PD01, pd 01 and PD-01 are one person, and so are 007 and 7.0."""
-    return resaved_id(_IDLE_GAP.sub("", name))
+    return resaved_id(_IDLE_GAP.sub("", " ".join(name.split())))
 
 
-def first_spellings(ids: Sequence[str]) -> list[str]:
-    spellings: dict[str, str] = {}
-    return [spellings.setdefault(person_key(name), name) for name in ids]
+def first_spellings(ids: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Each id's person, and a note if any were joined: the user alone can tell that they are."""
+    first: dict[str, str] = {}
+    people = {name: first.setdefault(person_key(name), name) for name in dict.fromkeys(ids)}
+    joined = [f"{person!r} and {name!r}" for name, person in people.items() if name != person]
+    note = f"ids that differ only in spelling are one person: {some_of(joined)}."
+    return [people[name] for name in ids], [note] if joined else []
 
 
 def matched(name: str, pattern: str) -> str:

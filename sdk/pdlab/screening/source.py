@@ -107,7 +107,8 @@ def _check_one_label_each(table: Table, column: str, names: Sequence[str], label
                 column,
                 "conflicting_labels",
                 f"{name} has the other label in row {table.row_numbers[earlier]}. Correct one; "
-                "if these are two people, give them two ids.",
+                "if these are two people, give them ids that differ in more than letter case, "
+                "gaps or leading zeros.",
             )
 
 

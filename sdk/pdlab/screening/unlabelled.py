@@ -43,7 +43,8 @@ def from_recordings(paths: Sequence[Path], pattern: str | None) -> Unlabelled:
     for file in files:
         home = next((folder for folder in folders if file.is_relative_to(folder)), file.parent)
         ids.append(matched(printable(file.relative_to(home).as_posix()), pattern))
-    return Unlabelled("person", recordings=_gathered(first_spellings(ids), files))
+    people, notes = first_spellings(ids)
+    return Unlabelled("person", recordings=_gathered(people, files), notes=notes)
 
 
 def from_table(
