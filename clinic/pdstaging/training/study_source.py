@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -164,18 +165,25 @@ def _is_mostly_numbers(words: Sequence[str]) -> bool:
 
 
 def _bids_scans(table: Table, column: str, folder: Path, rows: list[int]) -> dict[int, list[Path]]:
-    """A spreadsheet may have turned 007 into 7, and its folder is still sub-007."""
-
-    def key(name: str) -> str:
-        return person_key(re.sub("(?i)^sub-", "", name))
-
+    """A spreadsheet may have turned 007 into 7, but not sub-007 into sub-7: that is another."""
     exact = {home.name: home for home in sorted(folder.glob("sub-*")) if home.is_dir()}
-    alike = {key(name): home for name, home in exact.items()}
+    alike = defaultdict(list)
+    for name in exact:
+        for spelt in (name, name.removeprefix("sub-")):
+            alike[person_key(spelt)].append(name)
     patterns = [f"{ses}anat/sub-*_T1w.nii{gz}" for ses in ("", "ses-*/") for gz in ("", ".gz")]
     names, found = table.texts(column), {}
     for row in rows:
-        home = exact.get(f"sub-{names[row].removeprefix('sub-')}") or alike.get(key(names[row]))
-        found[row] = sorted(file for pattern in patterns if home for file in home.glob(pattern))
+        own = f"sub-{names[row].removeprefix('sub-')}"
+        homes = [own] if own in exact else alike[person_key(names[row])]
+        if len(homes) > 1:
+            raise table.error(
+                row,
+                column,
+                "several_scans",
+                f"{names[row]!r} could be {' or '.join(homes)}: write it as its folder is named.",
+            )
+        found[row] = sorted(file for h in homes for p in patterns for file in exact[h].glob(p))
     return found
 
 

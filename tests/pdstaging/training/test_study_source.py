@@ -82,6 +82,17 @@ def test_a_respelt_id_is_one_subject_and_finds_its_folder(tmp_path):
     assert read_study(tmp_path, Reading()).scans == [scan]
 
 
+def test_nobody_is_given_the_scan_of_a_folder_that_may_be_anothers(tmp_path):
+    for name in ("sub-001", "sub-0001", "sub-02"):
+        (tmp_path / name / "anat").mkdir(parents=True)
+        (tmp_path / name / f"anat/{name}_T1w.nii").touch()
+    (table := tmp_path / "participants.tsv").write_text("id\tgroup\nsub-2\tPD\nsub-001\tHC\n")
+    assert read_study(tmp_path, Reading()).subjects == ["sub-001"]
+    table.write_text("id\tgroup\n1\tPD\n")
+    with pytest.raises(pdsdk.Error, match=r"row 2.*could be sub-0001 or sub-001"):
+        read_study(tmp_path, Reading())
+
+
 def test_bids_with_sessions_and_a_subject_without_a_scan(tmp_path):
     (tmp_path / "participants.tsv").write_text(
         "participant_id\tgroup\tage\nsub-01\tcontrol\t60\nsub-02\tRBD\t70\nsub-03\tPD\t80\n"
