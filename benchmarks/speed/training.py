@@ -1,7 +1,8 @@
 """Each command runs once, with its default preset, on every core, from an empty cache. `train` and
 `export` take a folder of synthetic patients, each examined twice and recorded weekly for the three
 months between; training's time follows those patient-months, and the epoch at which it stops.
-`evaluate` takes the UCI table (six months a patient) for one repeat, with its baselines and report.
+`evaluate` takes the UCI table (six months a patient) for one repeat, with its baselines and report;
+under the `paper` protocol, whose networks train for longer, it takes the first 21 patients.
 """
 
 from __future__ import annotations
@@ -35,10 +36,14 @@ def rows(folder: Path) -> Iterator[Row]:
     for target, graphs in (("phone", 2), ("jetson", 3)):
         figures = (export(usual, target), export(large, target))
         yield Row(f"`pdsdk export --target {target}`", *figures, f"{graphs} graphs, each checked")
-    for protocol, fitted in (
-        ("examinations", "20 networks, 20 baselines"),
-        ("paper", "5 networks"),
+
+    header, *lines = UCI.read_text().splitlines(keepends=True)
+    half = folder / "half.csv"
+    half.write_text(header + "".join(line for line in lines if int(line.split(",")[0]) <= 21))
+    for protocol, table, patients, fitted in (
+        ("examinations", UCI, 42, "20 networks, 20 baselines"),
+        ("paper", half, 21, "5 networks"),
     ):
         words = ("--protocol", protocol, "--repeats", 1, "--report", folder / "report.html")
-        figure = command("42 patients", "evaluate", UCI, *words)
+        figure = command(f"{patients} patients", "evaluate", table, *words)
         yield Row(f"`pdsdk evaluate --protocol {protocol}`", figure, beside=fitted)
