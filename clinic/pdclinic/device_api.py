@@ -14,6 +14,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from pdclinic import devices, tables
 from pdclinic.access import Db, address
 from pdclinic.exchange import exchange
+from pdsdk.sync.exchange import CURSORS, HEAD
 from pdsdk.sync.joining import CODE_DIGITS
 from pdsdk.sync.records import MOST_RECORDS
 from pdsdk.sync.transport import API
@@ -38,8 +39,8 @@ class Joined(BaseModel):
 
 
 class Offer(BaseModel):
-    cursor: int = Field(ge=0, lt=2**31, description="From the last reply, or 0.")
-    head: str = Field(pattern="^([0-9]{1,9}-[0-9a-f]{16})?$", description="Likewise, or empty.")
+    cursor: int = Field(ge=0, lt=CURSORS.stop, description="From the last reply, or 0.")
+    head: str = Field(pattern=f"^{HEAD.pattern}$", description="Likewise, or empty.")
     clock: AwareDatetime = Field(description="The device's time now.")
     more: bool = Field(description="Whether the device has more to send.")
     records: list[Any] = Field(max_length=MOST_RECORDS, description="Each is judged by itself.")

@@ -25,7 +25,7 @@ _BATCH_BYTES = 900_000
 #: A clinic is not restored this often during one sync.
 _MOST_RESTARTS = 3
 #: What the clinic takes back in the next request. Anything else, once stored, would end all syncs.
-_CURSORS, _HEAD = range(2**31), re.compile("([0-9]{1,9}-[0-9a-f]{16})?")
+CURSORS, HEAD = range(2**31), re.compile("([0-9]{1,9}-[0-9a-f]{16})?")
 
 
 def backoff(first_s: float, longest_s: float) -> Iterator[float]:
@@ -123,8 +123,8 @@ def _is_well_formed(reply: dict[str, Any], link: Link) -> bool:
     shape = {"results": list, "records": list, "cursor": int, "head": str, "more": bool}
     return bool(
         all(type(reply[key]) is kind for key, kind in shape.items())
-        and reply["cursor"] in _CURSORS
-        and _HEAD.fullmatch(reply["head"])
+        and reply["cursor"] in CURSORS
+        and HEAD.fullmatch(reply["head"])
         and (not reply["more"] or (reply["records"] and reply["cursor"] > link.cursor))
     )
 
