@@ -59,6 +59,7 @@ def _multiply(connection: sa.Connection, copies: int) -> None:
         table, owner = tables.metadata.tables[name], "id" if name == "patients" else "patient_id"
         columns = [c.name for c in table.c if (name, c.name) != ("devices", "id")]
         changed = {c: f"{c} || 'f' || printf('%04d', n)" for c in _UNIQUE}
+        changed["key"] = f"substr({changed['key']}, -24)"  # a restore checks its length
         changed[owner] = f"{owner} + n * {_TEMPLATES}"
         run(
             f"{series(copies)} INSERT INTO {name} ({', '.join(columns)}) "

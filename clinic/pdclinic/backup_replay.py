@@ -104,6 +104,7 @@ def _carry_over(copy: Database, later: Iterator[Row]) -> tuple[list[Row], dateti
     start, log = mark(copy), tables.audit
     since, end, continues = start.at - _LONGEST_TRANSACTION, start.at, False
     changes: dict[int, Row] = {}
+    clash: int | None = None
     rows = (
         r for r in progress(later, "Audit log", "rows") if r["id"] > start.id or r["at"] > since
     )
@@ -112,6 +113,8 @@ def _carry_over(copy: Database, later: Iterator[Row]) -> tuple[list[Row], dateti
         while batch := list(islice(rows, 1000)):
             continues = continues or start._asdict() in batch
             new = set(connection.scalars(added, batch))
+            if len(new) < len(batch):
+                clash = clash or _clash(connection, batch)
             changes |= {r["id"]: r for r in batch if r["id"] in new and r["action"] in _WORDS}
             end = max(end, *(row["at"] for row in batch))
     if not continues:
@@ -120,7 +123,21 @@ def _carry_over(copy: Database, later: Iterator[Row]) -> tuple[list[Row], dateti
             "The later audit log has no note of this backup: it is another clinic's, or ends "
             "before the backup, or begins after it. Nothing was restored.",
         )
+    if clash:
+        raise InvalidInput(
+            "mixed_later",
+            f"Two different rows of the audit log have the id {clash}, as when logs from before "
+            "and after a restore are mixed: name the log of one database. Nothing was restored.",
+        )
     return [changes[id] for id in sorted(changes)], end
+
+
+def _clash(connection: sa.Connection, batch: list[Row]) -> int | None:
+    """An id that the log holds for another row: a restored database gives out ids again."""
+    log = tables.audit
+    query = sa.select(*log.c["id", "at", "action"]).where(log.c.id.in_([r["id"] for r in batch]))
+    held = set(map(tuple, connection.execute(query)))
+    return next((r["id"] for r in batch if (r["id"], r["at"], r["action"]) not in held), None)
 
 
 def _gaps(copy: Database) -> list[str]:

@@ -307,6 +307,25 @@ def test_an_exported_log_may_be_resaved_sorted_or_pasted_together(small, file, t
         restored(header, *(row.replace("+00:00", "") for row in rows))
 
 
+def test_an_erasure_is_not_lost_to_a_cut_key_or_a_number_used_twice(small, file, tmp_path, run):
+    def restore(text):
+        (log := tmp_path / "given.csv").write_text(text)
+        return backup.restore(file, str(tmp_path / "new.db"), "test", str(log))
+
+    backup.restore(file, second := str(tmp_path / "second.db"), "test")
+    key = contents(second)["patients"][0].key
+    patients.erase(small.database, "test", key)
+    logs = []
+    for url in (second, small.database_url):
+        run("export-audit", url, log := tmp_path / f"{len(logs)}.csv")
+        logs.append(log.read_text("utf-8-sig"))
+
+    assert refusal(restore, logs[0] + logs[1]) == "mixed_later"
+    with pytest.raises(pdsdk.Error, match="column patient: this is not a patient's key"):
+        restore(logs[1].replace(key, key[1:]))
+    assert restore(logs[1] * 2).patients == 0
+
+
 def test_damage_is_found_and_nothing_is_restored(small, file, tmp_path):
     whole, given, url = file.read_bytes(), tmp_path / "given", str(tmp_path / "new.db")
 

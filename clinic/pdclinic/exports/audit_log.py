@@ -16,7 +16,7 @@ from pdsdk.errors import InvalidInput
 from pdsdk.safe_csv import csv_bytes
 
 _ACTION = "export audit log"
-_KEY = re.compile("[0-9a-f]*")
+_KEY = re.compile("([0-9a-f]{24})?")
 _HEADER = ["id", "at", "actor", "action", "patient", "detail"]
 
 
