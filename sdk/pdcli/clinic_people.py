@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import getpass
 import json
+import re
 import sys
 from datetime import date
 
@@ -18,6 +19,8 @@ from pdsdk.safe_csv import csv_bytes
 from pdsdk.scales import SCALES
 
 _PASSWORD = "The password is asked for, or read from standard input."
+#: A terminal would obey these in a name.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _COLUMNS = {
     "users": ("name", "role", "disabled"),
     "patients": ("record_number", "name", "date_of_birth", "sex", "consent_withdrawn_at", "key"),
@@ -40,7 +43,7 @@ def configure(action: AddAction) -> None:
     sub = action("add-patient", "add a patient, and print a code for their device", _add_patient)
     sub.add_argument("record", metavar="RECORD_NUMBER")
     sub.add_argument("--name", default="")
-    sub.add_argument("--date-of-birth", required=True, type=moment, metavar="1958-03-20")
+    sub.add_argument("--date-of-birth", required=True, type=_birthday, metavar="1958-03-20")
     sub.add_argument("--sex", required=True, help=", ".join(SEXES))
 
     sub = action("code", "print a new code for a patient's device", _code)
@@ -63,6 +66,15 @@ def configure(action: AddAction) -> None:
     sub = action("list", "print the users, patients or workers as CSV", _list)
     sub.add_argument("what", choices=_COLUMNS)
     add_json(sub, "a line for each")
+
+
+def _birthday(text: str) -> date:
+    if not re.search(r"\d{4}", text):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} does not tell the century: give all four digits of the year, "
+            "as in 1958-03-20"
+        )
+    return times.day(moment(text))
 
 
 def _read_password() -> str:
@@ -103,7 +115,7 @@ def _add_patient(args: argparse.Namespace) -> None:
             audit.COMMAND_LINE,
             record_number=args.record,
             name=args.name,
-            date_of_birth=times.day(args.date_of_birth),
+            date_of_birth=args.date_of_birth,
             sex=args.sex,
         )
         code = devices.issue_code(connection, audit.COMMAND_LINE, patient)
@@ -169,4 +181,5 @@ def _list(args: argparse.Namespace) -> None:
         for row in rows:
             print(json.dumps(dict(zip(columns, row, strict=True)), default=lambda d: d.isoformat()))
     else:
-        print(csv_bytes([columns, *rows]).decode("utf-8-sig").replace("\r\n", "\n"), end="")
+        shown = [[_CONTROL.sub(" ", c) if isinstance(c, str) else c for c in row] for row in rows]
+        print(csv_bytes([columns, *shown]).decode("utf-8-sig").replace("\r\n", "\n"), end="")

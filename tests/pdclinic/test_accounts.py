@@ -8,7 +8,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 import pdsdk
-from clinic_server import PASSWORD
+from clinic_server import PASSWORD, Clinic
 from pdclinic import audit, sessions, tables, users
 from pdclinic.access import COOKIE
 from pdclinic.exports.audit_log import audit_csv, read_audit_csv
@@ -173,6 +173,22 @@ def test_the_shell_lists_who_is_there(clinic, pdsdk_command):
     assert (told["name"], told["date_of_birth"]) == ("=Zoë", "1958-03-20")
     with clinic.database.reading() as connection:
         assert audit.read(connection, most=1)[0].action == "list patients"
+
+
+def test_a_listed_name_gives_the_terminal_no_orders(clinic, pdsdk_command):
+    clinic.add_patient("1", name="Ann\x1b[2J\x9bLee")
+    _, out, _ = pdsdk_command("clinic", "list", "patients", "--database", clinic.database_url)
+    assert "\n1,Ann [2J Lee," in out
+
+
+def test_a_date_of_birth_needs_its_century(tmp_path, pdsdk_command):
+    at = ("--database", Clinic(tmp_path / "clinic.db").database_url)
+    add = ("clinic", "add-patient", "1", "--sex", "male", *at, "--date-of-birth")
+    for typed in ("20.03.58", "20 Mar 25", "today"):
+        status, _, err = pdsdk_command(*add, typed)
+        assert status == 2 and "all four digits of the year" in err
+    assert pdsdk_command(*add, "20.03.1958")[0] == 0
+    assert ",1958-03-20," in pdsdk_command("clinic", "list", "patients", *at)[1]
 
 
 def test_an_odd_address_leaves_the_exported_log_readable(clinic, browse, tmp_path):
