@@ -11,7 +11,7 @@ from datetime import date
 
 from pdcli.clinic_actions import writing
 from pdcli.options import AddAction, add_json
-from pdcli.patient_values import decimal, moment
+from pdcli.patient_values import birthday, decimal, moment
 from pdsdk import times
 from pdsdk.entries import SEXES, STATES, Examination
 from pdsdk.errors import InvalidInput
@@ -43,7 +43,7 @@ def configure(action: AddAction) -> None:
     sub = action("add-patient", "add a patient, and print a code for their device", _add_patient)
     sub.add_argument("record", metavar="RECORD_NUMBER")
     sub.add_argument("--name", default="")
-    sub.add_argument("--date-of-birth", required=True, type=_birthday, metavar="1958-03-20")
+    sub.add_argument("--date-of-birth", required=True, type=birthday, metavar="1958-03-20")
     sub.add_argument("--sex", required=True, help=", ".join(SEXES))
 
     sub = action("code", "print a new code for a patient's device", _code)
@@ -66,15 +66,6 @@ def configure(action: AddAction) -> None:
     sub = action("list", "print the users, patients or workers as CSV", _list)
     sub.add_argument("what", choices=_COLUMNS)
     add_json(sub, "a line for each")
-
-
-def _birthday(text: str) -> date:
-    if not re.search(r"\d{4}", text):
-        raise argparse.ArgumentTypeError(
-            f"{text!r} does not tell the century: give all four digits of the year, "
-            "as in 1958-03-20"
-        )
-    return times.day(moment(text))
 
 
 def _read_password() -> str:

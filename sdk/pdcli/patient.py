@@ -10,7 +10,7 @@ from typing import Any
 
 from pdcli import options
 from pdcli.patient_text import entry_text, forecast_text, report_text, status_text, trend_text
-from pdcli.patient_values import decimal, measure, moment
+from pdcli.patient_values import birthday, decimal, measure, moment
 from pdsdk import Entry, Forecaster, InvalidInput, checks, times
 from pdsdk.entries import EVENTS, MEDICATION_TIMINGS, SEXES, SOURCES, STATES
 from pdsdk.scales import SCALES
@@ -85,7 +85,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = action("join", "join a clinic with the code that it gave", _join, dated=False)
     add("url", metavar="ADDRESS", help="such as clinic.example.org")
     add("--code", required=True)
-    add("--date-of-birth", type=moment, required=True, metavar="1958-03-20")
+    add("--date-of-birth", type=birthday, required=True, metavar="1958-03-20")
 
     action("sync", "send what is new, and fetch the clinic's examinations", _sync, dated=False)
     action("status", "show the clinic, and what it does not have yet", _status, dated=False)

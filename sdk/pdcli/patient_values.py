@@ -1,14 +1,15 @@
-"""Numbers, measures and dates as people type them at `pdsdk patient`."""
+"""Numbers, measures and dates as people type them at `pdsdk patient` and `pdsdk clinic`."""
 
 from __future__ import annotations
 
 import argparse
+import re
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 from pdlab.cell_times import readings
-from pdsdk import Error, checks
+from pdsdk import Error, checks, times
 
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 
@@ -49,3 +50,12 @@ def moment(text: str) -> date | datetime:
             f"{text!r} may be {' or '.join(map(str, days))}: write it in that way"
         )
     return datetime.combine(day, clock) if ":" in text else day
+
+
+def birthday(text: str) -> date:
+    if not re.search(r"\d{4}", text):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} does not tell the century: give all four digits of the year, "
+            "as in 1958-03-20"
+        )
+    return times.day(moment(text))

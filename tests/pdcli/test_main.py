@@ -25,6 +25,7 @@ def test_wrong_usage_is_one_line_that_points_to_the_help(pdsdk_command, name):
         ("train uci --out b --seed 99999999999", "from 0 to 2147483648"),
         ("clinic serve --port 70000", "from 0 to 65535"),
         ("evaluate uci --report a --predictions ./a", "a file each"),
+        ("patient join j.db clinic.example --code 1 --date-of-birth 20.03.58", "all four digits"),
         ("mri stage --clinical age", "NAME=VALUE"),
     ],
 )
