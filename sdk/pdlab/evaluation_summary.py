@@ -71,13 +71,14 @@ def findings(summary: dict[str, Any]) -> Iterator[str]:
         yield LEFT_OUT.format(cohort["left_out"])
     if cohort["synthetic"]:
         yield "The patients are synthetic: this tests the software, and says nothing about people."
+    signs = {name: clear_sign(paired) for name, paired in summary["model_against"].items()}
     if summary["protocol"] == "paper":
         yield (
             "Paper protocol: the inputs hold interpolated labels, which already contain the next "
             "examination. It compares with the literature, and says nothing about use on a device."
         )
+        yield from _better_models(signs)
         return
-    signs = {name: clear_sign(paired) for name, paired in summary["model_against"].items()}
     if (sign := signs.pop("carry_forward")) < 0:
         yield "The forecaster beats carrying the last score forward by more than chance."
     elif sign > 0:
@@ -88,14 +89,18 @@ def findings(summary: dict[str, Any]) -> Iterator[str]:
         yield "The voice lowers the error by more than chance."
     else:
         yield "The voice adds nothing that can be told from chance."
-    if better := [TITLES[name] for name in signs if signs[name] > 0]:
-        yield f"Better than the forecaster by more than chance: {'; '.join(better)}."
+    yield from _better_models(signs)
     weights, epochs = ([c[key] for c in summary["fold_choices"]] for key in ("weight", "epochs"))
     yield (
         f"Validation gave the network's correction a mean weight of {np.mean(weights):.2f}, and "
         f"zero in {weights.count(0)} of {len(weights)} folds. The median epoch that early stopping "
         f"kept is {np.median(epochs):g}; at 1, the ridge shortcut does nearly all of the work."
     )
+
+
+def _better_models(signs: dict[str, int]) -> Iterator[str]:
+    if better := [TITLES[name] for name in signs if signs[name] > 0]:
+        yield f"Better than the forecaster by more than chance: {'; '.join(better)}."
 
 
 def tables(summary: dict[str, Any]) -> Iterator[TextTable]:
