@@ -71,7 +71,8 @@ def test_the_deep_network_learns_what_its_shortcut_cannot_and_a_seed_repeats(dev
     inputs, rows = random_inputs(900), np.arange(700)
     inputs["meta"][:] = inputs["meta"][:, :1]
     targets = 5 * np.abs(inputs["meta"][:, 0, 0]).astype(float)
-    lesson = Lesson(inputs, rows, rows // 10, targets[rows], np.ones(700), np.ones(700))
+    backwards = {name: x[::-1].copy() for name, x in inputs.items()}  # example n is not row n
+    lesson = Lesson(backwards, 899 - rows, rows // 10, targets[rows], np.ones(700), np.ones(700))
     preset = replace(SMALL, epochs=10, learning_rate=2e-3, modalities=("clinical", "meta"))
     build = partial(Dcan, preset)
     first, second = (
