@@ -80,16 +80,16 @@ def fit_baselines(material: Material, job: BaselineJob, device: str) -> dict[str
             known, new = table, test_table
             if isinstance(model, HistGradientBoostingRegressor):
                 known, new = binned(table, weights, test_table)
-            changes[name] = model.fit(known, lesson.targets[rows], sample_weight=weights).predict(
-                new
-            )
+            model.fit(known, lesson.targets[rows], sample_weight=weights)
+            changes[name] = model.predict(new)
     return changes
 
 
 def binned(table: Floats, weights: Floats, other: Floats) -> tuple[Floats, Floats]:
-    """Both tables in the bins that scikit-learn's boosting would cut: `table`'s weighted quantiles.
+    """Both tables in the bins of scikit-learn 1.9's boosting: `table`'s weighted quantiles.
 
-    It finds those one at a time, which takes far longer than all the baselines' fitting.
+    It finds those one at a time, which takes far longer than all the baselines' fitting. Given no
+    more values than it has bins, any release of it leaves them as they are.
     """
     both = np.vstack([table, other])
     shares = np.linspace(0, 100, _BINS + 1)[1:-1] / 100
