@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pdcli import options
-from pdexport.destination import check_destination
 from pdsdk.bundle import SHIPPED, load_bundle, read_manifest
 from pdsdk.errors import Error
 from pdsdk.extras import needs
@@ -87,6 +86,8 @@ def describe_graphs(manifest: Manifest, folder: Path) -> str:
 
 
 def _export(args: argparse.Namespace) -> None:
+    from pdexport.destination import check_destination
+
     out = args.out or Path(f"bundle-{args.target}")
     check_destination(out)
     with needs("train", "Exporting"):

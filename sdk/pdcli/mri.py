@@ -15,5 +15,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with needs("mri", "MRI staging"):
+    with needs("mri", "MRI staging", "deepbet"):
         return int(args.act(args) or 0)

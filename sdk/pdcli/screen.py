@@ -136,7 +136,7 @@ def _verdict(summary: dict[str, Any]) -> list[str]:
 
 
 def _samples(args: argparse.Namespace) -> Samples:
-    with needs("train", "Screening"):
+    with needs("train", "Screening", "torch"):  # before any recording is measured
         from pdlab.screening.source import Layout, read_samples
 
     words = (args.subject_pattern, args.cases, args.controls, args.drop, args.keep)

@@ -11,14 +11,14 @@ from pdsdk.bundle import SHIPPED
 
 
 def run(page, clinic, folder):
-    return manual.run(f"docs/{page}.md", folder, env={"PDSDK_CLINIC_DATABASE": clinic.database_url})
+    return manual.run(page, folder, env={"PDSDK_CLINIC_DATABASE": clinic.database_url})
 
 
 def test_enrolling_and_adding_a_worker_from_the_shell(tmp_path):
     clinic = Clinic(tmp_path / "clinic.db")
     with closing(clinic.database):
-        assert "A-1042,,1958-03-20,female" in run("clinic", clinic, tmp_path).output
-        token = run("mri-clinic", clinic, tmp_path).output.strip()
+        assert "A-1042,,1958-03-20,female" in run("docs/clinic.md", clinic, tmp_path).output
+        token = run("docs/mri-clinic.md", clinic, tmp_path).output.strip()
         with clinic.database.reading() as connection:
             assert workers.authenticated(connection, token) == "gpu-1"
             patient = patients.by_record_number(connection, "A-1042")
@@ -37,7 +37,7 @@ def test_exports_a_new_model_and_a_restore(tmp_path):
         server.examine(patient := server.add_patient("A-1042"), 31)
         with Forecaster(birth_year=1958, sex="female", path=tmp_path / "journal.db") as phone:
             server.join(phone, patient)
-        outcome = run("clinic-data", server, tmp_path)
+        outcome = run("docs/clinic-data.md", server, tmp_path)
     assert json.loads((tmp_path / "patient.json").read_text())["resourceType"] == "Bundle"
     for table in ("patient.csv", "cohort/examinations.csv"):
         assert ",31.0,updrs,off," in (tmp_path / table).read_text()

@@ -43,7 +43,7 @@ def test_the_readme_leads_to_every_page():
 def test_every_page_with_examples_has_a_test_that_runs_them():
     tests = "".join(file.read_text() for file in Path(__file__).parent.glob("test_*.py"))
     runnable = {page for page in manual.PAGES if any(b.runs for b in manual.blocks(page))}
-    assert runnable - set(re.findall(r'manual\.run\(\s*"(.*?)"', tests)) == set()
+    assert runnable - set(re.findall(r'\brun\(\s*"(.*?)"', tests)) == set()
 
 
 @every_page

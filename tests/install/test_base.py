@@ -79,6 +79,7 @@ for name in COMMANDS:
         ("station j.db --microphone", "bridge"),
         ("clinic demo", "clinic"),
         ("mri prepare t.csv --out o", "mri"),
+        ("mri train t.csv --out o", "mri"),
         ("analyze aah.wav --engine praat", "research"),
         ("analyze aah.wav --plot", "research"),
     ],
