@@ -20,11 +20,12 @@ def configure(action: AddAction) -> None:
 
 
 def _prepare(args: argparse.Namespace) -> None:
-    from pdstaging.preparation.outputs import NAMES, write_prepared
+    from pdstaging.preparation.outputs import NAMES, check_destination, write_prepared
     from pdstaging.preparation.scans import prepare
 
     if args.scan.resolve() in (args.out.resolve(), *((args.out / n).resolve() for n in NAMES)):
         raise InvalidInput("output_on_scan", "The outputs would lie on the scan: change --out.")
+    check_destination(args.out)
     scan = prepare(args.scan, cached=not args.no_cache)
     write_prepared(scan, args.out)
     print(

@@ -8,13 +8,24 @@ from pathlib import Path
 
 import numpy as np
 
+from pdsdk.errors import InvalidInput
 from pdsdk.private_files import owner_only
 from pdstaging.pictures import check_picture
 from pdstaging.preparation import scans
 from pdstaging.preparation.slices import LEVELS
 from pdstaging.preparation.volumes import nifti_bytes
 
-NAMES = ("mask.nii.gz", "brain.nii.gz", "slices.npy", "check.png", "scan.json")
+#: The first marks the others as ours, so it is written first.
+NAMES = ("scan.json", "mask.nii.gz", "brain.nii.gz", "slices.npy", "check.png")
+
+
+def check_destination(folder: Path) -> None:
+    """Other programs also call their results mask.nii.gz and brain.nii.gz."""
+    mark, taken = folder / NAMES[0], [name for name in NAMES if (folder / name).exists()]
+    if taken and not (mark.is_file() and mark.read_bytes().startswith(b'{"preparation": ')):
+        raise InvalidInput(
+            "output_exists", f"{folder / taken[0]} was not written by pdsdk: change --out."
+        )
 
 
 def write_prepared(scan: scans.Prepared, folder: Path) -> None:
@@ -27,11 +38,11 @@ def write_prepared(scan: scans.Prepared, folder: Path) -> None:
         "slice_levels": LEVELS.round(3).tolist(),
     }
     contents = (
+        json.dumps(about).encode(),
         nifti_bytes(volume.as_stored(scan.mask).astype(np.uint8), volume.stored_affine),
         nifti_bytes(volume.as_stored(volume.voxels * scan.mask), volume.stored_affine),
         slices.getvalue(),
         check_picture(scan),
-        json.dumps(about).encode(),
     )
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in zip(NAMES, contents, strict=True):

@@ -33,6 +33,15 @@ def test_the_command_strips_a_real_head_in_its_own_grid(data, tmp_path, pdsdk_co
     assert slices.shape == (10, 224, 224)
     np.testing.assert_allclose(slices.mean((1, 2)), 0, atol=1e-4)
     np.testing.assert_allclose(slices.std((1, 2), where=slices != 0), 1, atol=1e-4)
+    assert pdsdk_command("mri", "prepare", head, "--out", tmp_path)[0] == 0  # over its own files
+
+
+@pytest.mark.parametrize("name", ["mask.nii.gz", "scan.json"])
+def test_another_programs_results_are_not_written_over(tmp_path, pdsdk_command, name):
+    (tmp_path / name).write_text("{}")
+    status, _, error = pdsdk_command("mri", "prepare", "head.nii", "--out", tmp_path)
+    assert (status, (tmp_path / name).read_text()) == (1, "{}")
+    assert f"{name} was not written by pdsdk" in error
 
 
 def test_a_real_head_stored_obliquely_gives_the_same_slices(data, tmp_path):
