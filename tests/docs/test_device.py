@@ -10,6 +10,7 @@ import pytest
 
 import manual
 import pdsdk
+from android_phone import new_phone
 from clinic_server import ClinicServer
 from pdacoustics import synthesize
 from pdsdk.wav import write_wav
@@ -66,7 +67,9 @@ def assert_signature(name, function, text):
 
 
 @pytest.mark.parametrize("public", PUBLIC)
-def test_the_reference_has_each_name_with_its_members_and_parameters(public):
+def test_the_reference_has_each_name_with_its_members_and_parameters(public, tmp_path_factory):
+    if "android" in public:  # importing it starts this process's one Java machine
+        new_phone(tmp_path_factory)
     thing, name = pkgutil.resolve_name(public), public.partition(":")[2]
     section = rf"^## `{name}`\n(?:(?!## ).*\n)*"
     row = rf"^\| (?:`\w+`, )*`{name}[`(].*"
