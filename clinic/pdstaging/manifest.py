@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
-import re
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from pdsdk.digest import json_digest
+from pdsdk.errors import MALFORMED
+from pdsdk.manifest import CHECKSUM
 from pdsdk.typed_json import build
 from pdsdk.whole_files import INCOMING
 from pdstaging.errors import ModelError
@@ -89,7 +90,7 @@ def read_manifest(folder: Path | None) -> Manifest:
             raise ValueError
     except OSError:
         raise not_found(file) from None
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except MALFORMED:
         raise damaged(file) from None
     return manifest
 
@@ -128,5 +129,5 @@ def _is_sound(manifest: Manifest) -> bool:
         and all(0 < size <= _BERT_SIZES[key] for key, size in manifest.bert_sizes.items())
         and all(variable.deviation > 0 for variable in manifest.variables)
         and manifest.files.keys() == {WEIGHTS, TOKENIZER}
-        and all(re.fullmatch("[0-9a-f]{64}", digest) for digest in manifest.files.values())
+        and all(map(CHECKSUM.fullmatch, manifest.files.values()))
     )

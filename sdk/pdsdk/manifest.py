@@ -31,7 +31,7 @@ GRAPH_FILES = {
     ("jetson", "fp16"): "forecaster.fp16.onnx",
     ("jetson", "int8"): "forecaster.qdq.onnx",
 }
-_CHECKSUM = re.compile(r"[0-9a-f]{64}")
+CHECKSUM = re.compile(r"[0-9a-f]{64}")
 #: It goes into each kept forecast, which a clinic must accept.
 LONGEST_VERSION = 100
 
@@ -152,7 +152,7 @@ class Manifest:
             self.graphs
             and all(g.file == GRAPH_FILES[g.target, g.precision] for g in self.graphs)
             and self.files.keys() == {GOLDEN, *(graph.file for graph in self.graphs)}
-            and all(map(_CHECKSUM.fullmatch, self.files.values()))
+            and all(map(CHECKSUM.fullmatch, self.files.values()))
             and self.model_version.isprintable()
             and len(self.model_version) <= LONGEST_VERSION
             and 0 <= self.training_data.patients < 10**9

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from pdsdk.bundle_files import read_file, with_manifest
-from pdsdk.errors import BundleError
+from pdsdk.errors import MALFORMED, BundleError
 from pdsdk.manifest import GOLDEN, MANIFEST
 from pdsdk.runtimes.onnx_runtime import Session
 from pdsdk.screening.manifest import FORMAT, GRAPH, ScreenerManifest
@@ -62,7 +62,7 @@ def _self_test(graph: ScoringGraph, golden: bytes, folder: Path) -> None:
         scores = graph.scores(np.array(content["rows"], np.float64))
         expected = np.array(content["scores"], np.float64)
         passed = len(scores) and np.allclose(scores, expected, rtol=0, atol=TOLERANCE)
-    except (BundleError, ValueError, LookupError, TypeError, OverflowError, RecursionError):
+    except (BundleError, *MALFORMED):
         passed = False
     if not passed:
         raise BundleError(

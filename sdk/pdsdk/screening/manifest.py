@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import json
-import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from pdacoustics.names import DEFINITIONS_VERSION, MEASURES
 from pdsdk.digest import json_digest
-from pdsdk.errors import BundleError
+from pdsdk.errors import MALFORMED, BundleError
+from pdsdk.manifest import CHECKSUM, GOLDEN
 from pdsdk.manifest import FORMAT as FORECASTER_FORMAT
-from pdsdk.manifest import GOLDEN
 from pdsdk.screening.calibration import Calibration
 from pdsdk.screening.scaling import Input
 from pdsdk.typed_json import build
@@ -65,7 +64,7 @@ class ScreenerManifest:
             manifest = build(cls, content)
             if not (intact and known == (FORMAT, FORMAT_VERSION) and manifest._is_sound()):
                 raise ValueError
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except MALFORMED:
             raise BundleError(
                 "bundle_damaged", f"The manifest of {name} is damaged or was edited: copy it again."
             ) from None
@@ -87,7 +86,7 @@ class ScreenerManifest:
         names = {each.name for each in self.inputs}
         return (
             self.files.keys() == {GRAPH, GOLDEN}
-            and all(re.fullmatch("[0-9a-f]{64}", digest) for digest in self.files.values())
+            and all(map(CHECKSUM.fullmatch, self.files.values()))
             and 0 < len(names) == len(self.inputs)
             and all(min(i.knee, i.deviation) > 0 and 0 < i.limit < _LARGEST for i in self.inputs)
             and all(name in names and ours in MEASURES for name, ours in self.measures.items())
